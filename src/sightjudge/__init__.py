@@ -1,0 +1,1 @@
+"""A vision-language model judges what other models say about images."""

@@ -1,0 +1,6 @@
+"""`python -m sightjudge`."""
+
+from sightjudge.cli.main import main
+
+if __name__ == "__main__":
+    main(prog_name="sightjudge")

@@ -1,0 +1,1 @@
+"""`score`, `compare` and `rank` for Python callers."""

@@ -1,0 +1,77 @@
+"""The `sightjudge` command. A subcommand's module is imported only when it runs."""
+
+import importlib
+from typing import Any
+
+import click
+
+from sightjudge.records.errors import RunStopped, SightjudgeError
+
+EXIT_SOME_FAILED = 1
+EXIT_WRONG_CALL = 2
+EXIT_RESUMABLE = 3
+EXIT_UNDER_THRESHOLD = 4
+
+_SECTIONS = {
+    "Judge": {
+        "demo": "Watch the embedded judge at work on a few drawn pictures.",
+        "score": "Score each response from 1 to 5, with feedback.",
+        "compare": "Pick the better of two responses.",
+        "rank": "Order 2 to 10 responses, best first.",
+        "serve": "Serve a judge over HTTP.",
+    },
+    "Read a run": {
+        "export": "Print a run's verdicts, or write them as a table.",
+        "report": "Write one HTML page with the pictures and verdicts.",
+        "leaderboard": "Rank the models that were judged, with intervals.",
+        "review": "Label a run's cases in a browser.",
+    },
+    "Trust a judge": {
+        "agree": "Measure agreement with people or with another judge.",
+        "audit": "Test a judge for biases, without labels.",
+        "calibrate": "Fit a map from a judge's scores to people's.",
+        "bench": "Run the MLLM-as-a-Judge and Prometheus-Vision benchmarks.",
+        "respond": "Collect models' answers, to judge them.",
+    },
+    "Make a judge": {
+        "synth": "Make rubrics and graded responses to train on.",
+        "train": "Fine-tune a judge, and measure it before and after.",
+    },
+    "Housekeeping": {"cache": "Show or clear the cache of replies."},
+}
+_COMMANDS = [name for section in _SECTIONS.values() for name in section]
+
+
+class _LazyGroup(click.Group):
+    """Finds the command NAME as `command` in the module `sightjudge.cli.NAME`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"sightjudge.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(list(commands.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SightjudgeError as error:
+            stopped = isinstance(error, RunStopped)
+            click.echo(f"{'Stopped' if stopped else 'Error'}: {error}", err=True)
+            ctx.exit(EXIT_RESUMABLE if stopped else EXIT_WRONG_CALL)
+        except KeyboardInterrupt:
+            click.echo("\nStopped: interrupted. Run the same command to go on.", err=True)
+            ctx.exit(EXIT_RESUMABLE)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sightjudge", message="%(package)s %(version)s")
+def main() -> None:
+    """A vision-language model judges what other models say about images."""

@@ -1,0 +1,1 @@
+"""Request to reply: the chat API, its providers, the embedded model and the cache."""

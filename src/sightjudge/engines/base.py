@@ -1,0 +1,48 @@
+"""The engine interface, and the settings that one is built from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from sightjudge.records import Failure, Reply, Request
+
+BASE_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+"""The model beneath the default judge."""
+
+
+class Engine(Protocol):
+    """Turns a request into a reply. Raises `RunStopped` for what would fail every request."""
+
+    async def __call__(self, request: Request) -> Reply | Failure: ...
+
+    async def aclose(self) -> None:
+        """Releases connections and threads. A later call takes them up again."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EngineSettings:
+    """Whatever can change a reply. A run folder stores these, so none is a secret."""
+
+    model: str
+    """`provider:model`, a hub name or a folder."""
+    base_url: str | None = None
+    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    max_pixels: int | None = None
+    precision: str = "auto"
+    """Embedded models: `auto` is fp32 on a CPU and bf16 on CUDA."""
+    tiles: int = 1
+    """Embedded models that cut an image into tiles: how many along its longer side."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Runtime:
+    """Whatever cannot change a reply. These are never stored, and may differ on resuming."""
+
+    concurrency: int | None = None
+    """Calls in flight at once. None leaves it to the engine."""
+    cache: bool = True
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    max_calls: int | None = None
+    max_cost: float | None = None
+    price: tuple[float, float] | None = None
+    """The price of a million input tokens, and of a million output tokens."""

@@ -1,0 +1,1 @@
+"""pytest, TRL, Inspect AI and Ray Data."""

@@ -1,0 +1,1 @@
+"""Judges that wrap judges, and building a judge from its stored description."""

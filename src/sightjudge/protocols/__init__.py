@@ -1,0 +1,1 @@
+"""How to ask a model for a verdict, and how to read its reply."""

@@ -1,0 +1,80 @@
+"""What goes to an engine, and what comes back. Neither knows anything of judging."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sightjudge.records.case import Image
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sampling:
+    """How a model decodes. None leaves the choice to the engine."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    """One user message."""
+
+    parts: tuple[str | Image, ...]
+    """Text and images, in the order that the model reads them."""
+    sampling: Sampling = Sampling()
+    answers: tuple[str, ...] = ()
+    """A closed set of one-token answers. An engine that can weighs them instead of writing."""
+    probabilities: Literal["no", "wanted", "required"] = "no"
+    """Whether to fill `Reply.tokens`. An engine that cannot meet `required` stops the run."""
+    repeat: int = 0
+    """Tells equal requests apart, in the cache and in the seed of a sampler."""
+    fresh: bool = False
+    """Asks the model even if the cache has a reply."""
+
+    @property
+    def images(self) -> tuple[Image, ...]:
+        return tuple(part for part in self.parts if isinstance(part, Image))
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """One token of a reply."""
+
+    text: str
+    alternatives: tuple[tuple[str, float], ...]
+    """The likeliest tokens at this position, this one included, with their log-probabilities."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    """What calls used. A reply from the cache uses nothing and counts only in `cache_hits`."""
+
+    calls: int = 0
+    cache_hits: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    """Reasoning tokens included."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            cache_hits=self.cache_hits + other.cache_hits,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply:
+    """What a model said."""
+
+    text: str
+    finish_reason: str = "stop"
+    """As the provider spelt it. `length` means that the reply was cut off."""
+    tokens: tuple[Token, ...] = ()
+    """Empty without probabilities. They may cover reasoning, so need not spell `text`."""
+    reasoning: str = ""
+    """Thinking that the provider returned apart from the text."""
+    usage: Usage = Usage()
+    notes: tuple[str, ...] = ()
+    """Short fixed phrases that a summary counts, such as `image scaled down`."""

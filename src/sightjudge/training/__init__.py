@@ -1,0 +1,1 @@
+"""Synthesis of rubric data, and fine-tuning a judge on it."""
