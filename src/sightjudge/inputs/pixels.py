@@ -1,0 +1,163 @@
+"""Decoding with Pillow: an image's pixels as a person sees them."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
+from PIL import Image as Pillow
+from PIL import ImageOps
+
+from sightjudge.inputs.image_files import BadImage
+from sightjudge.inputs.limits import MAX_IMAGE_PIXELS
+
+JPEG_END = b"\xff\xd9"
+_ORIENTATION = 0x0112
+_JPEG_FORMATS = ("JPEG", "MPO")
+# Pillow opens more, some of them by running other programs.
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF", "HEIF", "JPEG2000", "PPM", "ICO")
+_TOO_MANY_PIXELS = f"has more than the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels."
+
+Pillow.init()
+# Pillow warns from 89 megapixels. The limit here is higher, and is checked before decoding.
+warnings.filterwarnings("ignore", category=Pillow.DecompressionBombWarning)
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turns whatever Pillow raises on a damaged file into a `BadImage`."""
+    try:
+        yield
+    except BadImage:
+        raise
+    except Pillow.DecompressionBombError:
+        raise BadImage.of(name, f"{_TOO_MANY_PIXELS} Scale it down.") from None
+    except Exception as error:
+        raise BadImage.of(name, f"is damaged or cut off ({error}). Save it again.") from error
+
+
+def read_header(data: bytes, name: str) -> Pillow.Image:
+    """Opens a file, whose type is read from its bytes, without decoding it."""
+    stream = io.BytesIO(data)
+    try:
+        picture = Pillow.open(stream, formats=[f for f in _FORMATS if f in Pillow.OPEN])
+    except Pillow.UnidentifiedImageError:
+        raise BadImage.of(name, _why_unknown(data)) from None
+    check_size(picture, name)
+    # Both checks hold even where the program has told Pillow to accept cut-off files.
+    if is_jpeg(picture) and data.rfind(JPEG_END) < stream.tell():
+        raise BadImage.of(name, "is cut off: the JPEG has no end. Copy or save it again.")
+    if picture.format == "PNG":
+        Pillow.open(io.BytesIO(data), formats=["PNG"]).verify()
+    return picture
+
+
+def check_size(picture: Pillow.Image, name: str) -> None:
+    width, height = picture.size
+    if width * height > MAX_IMAGE_PIXELS:
+        raise BadImage.of(name, f"({width} x {height}) {_TOO_MANY_PIXELS} Scale it down.")
+
+
+def is_jpeg(picture: Pillow.Image) -> bool:
+    return picture.format in _JPEG_FORMATS
+
+
+def is_plain(picture: Pillow.Image, data: bytes) -> bool:
+    """Whether the file is an upright, opaque, still, 8-bit RGB JPEG or PNG."""
+    if picture.format == "PNG":
+        bit_depth = data[24]
+        if bit_depth != 8 or picture.has_transparency_data or getattr(picture, "is_animated", 0):
+            return False
+    elif picture.format != "JPEG":
+        return False
+    return picture.mode == "RGB" and not _is_turned(picture)
+
+
+def as_seen(picture: Pillow.Image) -> Pillow.Image:
+    """The picture upright, in 8-bit RGB, with white behind whatever is transparent."""
+    picture.load()
+    if _is_turned(picture):
+        picture = _upright(picture)
+    if picture.mode in ("I", "F") or picture.mode.startswith("I;16"):
+        picture = _eight_bits(picture)
+    if picture.mode == "CMYK" and picture.info.get("icc_profile"):
+        picture = _through_profile(picture)
+    if picture.has_transparency_data:
+        white = Pillow.new("RGBA", picture.size, "white")
+        picture = Pillow.alpha_composite(white, picture.convert("RGBA"))
+    picture = picture.convert("RGB")
+    picture.info = {}
+    return picture
+
+
+def resized(picture: Pillow.Image, size: tuple[int, int]) -> Pillow.Image:
+    return picture.resize(size, Pillow.Resampling.LANCZOS, reducing_gap=3.0)
+
+
+def centred_on_white(picture: Pillow.Image, size: tuple[int, int]) -> Pillow.Image:
+    canvas = Pillow.new("RGB", size, "white")
+    canvas.paste(picture, ((size[0] - picture.width) // 2, (size[1] - picture.height) // 2))
+    return canvas
+
+
+def encode(picture: Pillow.Image, *, jpeg: bool) -> bytes:
+    stream = io.BytesIO()
+    if jpeg:
+        picture.save(stream, "JPEG", quality=92, subsampling=0)
+    else:
+        picture.save(stream, "PNG", compress_level=3)
+    return stream.getvalue()
+
+
+def _is_turned(picture: Pillow.Image) -> bool:
+    try:
+        return picture.getexif().get(_ORIENTATION) in range(2, 9)
+    except SyntaxError:  # Pillow's word for EXIF data that viewers ignore too
+        return False
+
+
+def _upright(picture: Pillow.Image) -> Pillow.Image:
+    # exif_transpose writes all the tags back, and fails on the odd ones of some cameras.
+    orientation = Pillow.Exif()
+    orientation[_ORIENTATION] = picture.getexif()[_ORIENTATION]
+    bare = picture.copy()
+    kept = {key: bare.info[key] for key in ("transparency", "icc_profile") if key in bare.info}
+    bare.info = {**kept, "exif": orientation.tobytes()}
+    ImageOps.exif_transpose(bare, in_place=True)
+    return bare
+
+
+def _eight_bits(picture: Pillow.Image) -> Pillow.Image:
+    """Scales deep greys down. A plain conversion would clip them all to white."""
+    deep = picture if picture.mode == "F" else picture.convert("I")
+    brightest = cast(float, deep.getextrema()[1])
+    ranges = {"F": (1, 255, 65_535), "I": (255, 65_535)}.get(picture.mode, (65_535,))
+    white = next((top for top in ranges if brightest <= top), brightest)
+    grey = deep.point(lambda value: value * (255 / white) + 0.5).convert("L")
+    grey.info = {}
+    return grey
+
+
+def _through_profile(picture: Pillow.Image) -> Pillow.Image:
+    from PIL import ImageCms
+
+    try:
+        profile = ImageCms.ImageCmsProfile(io.BytesIO(picture.info["icc_profile"]))
+        screen = ImageCms.createProfile("sRGB")
+        return ImageCms.profileToProfile(picture, profile, screen, outputMode="RGB") or picture
+    except (OSError, ImageCms.PyCMSError):  # viewers ignore a damaged profile too
+        return picture
+
+
+def _why_unknown(data: bytes) -> str:
+    start = data[:200].lstrip()
+    if not data:
+        return "is an empty file."
+    if start.startswith(b"version https://git-lfs"):
+        return "is a Git LFS pointer. Run `git lfs pull`."
+    if start.startswith((b"<", b"%PDF")):
+        return "is a web page, an SVG drawing or a PDF. Save the picture as PNG or JPEG."
+    if data[4:11] == b"ftyphei":
+        return "is a HEIC photo. Save it as JPEG."
+    return "is damaged, or is not a JPEG, PNG, WebP, GIF, TIFF or BMP file."

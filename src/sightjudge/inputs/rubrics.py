@@ -1,0 +1,164 @@
+"""Rubrics: from a built-in name, a file, a sentence or a mapping."""
+
+import difflib
+import json
+import re
+import sys
+from collections.abc import Mapping
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from sightjudge.inputs.decoding import as_text, open_bytes
+from sightjudge.inputs.limits import MAX_TEXT_BYTES, MB
+from sightjudge.records import InputError, Rubric
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+_FILE_NAME = re.compile(r".*\S\.(?:toml|ya?ml|json|txt|md)", re.IGNORECASE)
+_ONE_WORD = re.compile(r"[\w./\\:~-]+", re.ASCII)
+_LEVEL_LINE = re.compile(r"^[ \t]*(?:Score ?([1-5])|([1-5]))[ \t]*:[ \t]*", re.I | re.MULTILINE)
+_LEVEL_KEY = re.compile(r"(?:orig_)?(?:score|level)?_?(\d+)(?:_description)?")
+_KEYS = {
+    "name": "name",
+    "criterion": "criterion",
+    "criteria": "criterion",
+    "orig_criteria": "criterion",
+    "question": "criterion",
+    "levels": "levels",
+    "scores": "levels",
+    "description": "description",
+}
+
+
+@cache
+def built_in_rubrics() -> Mapping[str, Rubric]:
+    """The rubrics that ship with sightjudge, by name."""
+    text = resources.files("sightjudge.inputs").joinpath("rubrics.toml").read_text("utf-8")
+    tables = tomllib.loads(text).items()
+    return MappingProxyType({name: _from_mapping(table, name) for name, table in tables})
+
+
+def load_rubric(
+    value: str | Path | Mapping[str, Any] | Rubric,
+    base: Path | None = None,
+    *,
+    allow_paths: bool = True,
+) -> Rubric:
+    """The rubric that a value stands for. A file's path is relative to `base`.
+
+    A mistyped name or a missing file is refused, and never taken for a sentence.
+    """
+    if isinstance(value, Rubric):
+        return value
+    if isinstance(value, Mapping):
+        return _from_mapping(value)
+    if not isinstance(value, str | Path):
+        raise InputError(f"A rubric is a name, a file, a sentence or a mapping, not {value!r:.60}.")
+    text = str(value).strip()
+    name = re.sub(r"[\s_]+", "-", text[:40].lower()).replace("-the-", "-")
+    if isinstance(value, str) and name in built_in_rubrics():
+        return built_in_rubrics()[name]
+    if re.match(r'\{\s*"', text) and text.endswith("}"):
+        return _from_mapping(_parse(text, ".json"))
+    if isinstance(value, Path) or (len(text) < 1_000 and _FILE_NAME.fullmatch(text)):
+        if not allow_paths:
+            raise InputError(f'The rubric "{text}" names a file. Give the rubric itself.')
+        return _from_file((base or Path()) / text.replace("\\", "/"))
+    near = difflib.get_close_matches(name, built_in_rubrics(), n=1, cutoff=0.8)
+    if not text or _ONE_WORD.fullmatch(text) or (near and not text.endswith(("?", "."))):
+        guess = f' Did you mean "{near[0]}"?' if near else ""
+        raise InputError(
+            f'There is no built-in rubric "{text:.80}".{guess} Give a whole sentence, a TOML, YAML '
+            f"or JSON file, or one of: {', '.join(built_in_rubrics())}."
+        )
+    return rubric_from_text(text)
+
+
+def rubric_from_text(text: str, name: str | None = None) -> Rubric:
+    """A criterion, which five lines from `Score 1:` to `Score 5:` may follow."""
+    marks = list(_LEVEL_LINE.finditer(text))
+    if [mark[1] or mark[2] for mark in marks] != list("12345") or not marks[0].start():
+        return _rubric(name, text, ())
+    ends = [mark.start() for mark in marks[1:]] + [len(text)]
+    levels = [text[mark.end() : end] for mark, end in zip(marks, ends, strict=True)]
+    return _rubric(name, text[: marks[0].start()], levels)
+
+
+def _from_file(path: Path) -> Rubric:
+    with open_bytes(path) as stream, as_text(stream, str(path)) as file:
+        text = file.read(MAX_TEXT_BYTES + 1).replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        if len(text) > MAX_TEXT_BYTES:
+            raise InputError(f"The rubric is over the limit of {MAX_TEXT_BYTES // MB} MB.")
+        if path.suffix.lower() in (".txt", ".md"):
+            return rubric_from_text(text, path.stem)
+        return _from_mapping(_parse(text, path.suffix.lower()), path.stem)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parse(text: str, suffix: str) -> Any:
+    import yaml
+
+    try:
+        if suffix == ".toml":
+            return tomllib.loads(text)
+        if suffix == ".json":
+            return json.loads(text)
+        return yaml.load(text, yaml.BaseLoader)  # which builds only text, so `no` stays a word
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        raise InputError(f"The rubric is not valid {suffix[1:].upper()}: {error}") from None
+
+
+def _from_mapping(data: Any, name: str | None = None) -> Rubric:
+    if not isinstance(data, Mapping):
+        raise InputError("A rubric has a `criterion` and, optionally, a `name` and five `levels`.")
+    fields: dict[str, Any] = {}
+    numbered = {}
+    for key, value in data.items():
+        word = _word(key)
+        if _LEVEL_KEY.fullmatch(word):
+            numbered[word] = value
+        elif word == "rubric" and len(data) == 1 and isinstance(value, Mapping):
+            return _from_mapping({k: v for k, v in value.items() if k != key}, name)
+        elif word not in _KEYS or _KEYS[word] in fields:
+            raise InputError(
+                f'The rubric has an unknown or repeated key, "{key}". '
+                "Its keys are `criterion`, `levels` and `name`."
+            )
+        else:
+            fields[_KEYS[word]] = value
+    criterion = fields.get("criterion", fields.get("description"))
+    return _rubric(fields.get("name") or name, criterion, fields.get("levels") or numbered)
+
+
+def _word(key: object) -> str:
+    return re.sub(r"[\s-]+", "_", str(key).strip().lower())
+
+
+def _rubric(name: Any, criterion: Any, levels: Any) -> Rubric:
+    if not isinstance(criterion, str) or not criterion.strip():
+        raise InputError("The rubric has no `criterion`: the question that the judge answers.")
+    if not isinstance(name, str | int | None):
+        raise InputError("The rubric's `name` is not text.")
+    if isinstance(levels, Mapping) and levels:
+        keys = {_LEVEL_KEY.sub(r"\1", _word(key)): key for key in levels}
+        complete = sorted(keys) == list("12345") and len(levels) == 5
+        levels = [levels[keys[score]] for score in "12345"] if complete else [None]
+    if levels and not (
+        isinstance(levels, list | tuple)
+        and len(levels) == 5
+        and all(isinstance(level, str) and level.strip() for level in levels)
+    ):
+        raise InputError("The rubric's `levels` must be five texts, for the scores from 1 to 5.")
+    return Rubric(
+        name=str(name or criterion).strip(),
+        criterion=criterion.strip(),
+        levels=tuple(level.strip() for level in levels),
+    )
