@@ -1,0 +1,80 @@
+"""A run's verdicts as flat rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sightjudge.records import Failure, Item, Outcome, Score, Task
+from sightjudge.runs.folder import Result, Run
+
+VERDICT_COLUMNS: dict[Task, dict[str, type]] = {
+    "score": {"score": int, "expected": float},
+    "compare": {"winner": str, "p_a": float, "p_b": float, "p_tie": float, "orders_disagree": bool},
+    "rank": {"ranking": str, "orders_disagree": bool},
+}
+"""Each task's own columns, with their types. They are named as the verdict's fields are."""
+
+_CALIBRATED_COLUMNS = ("calibrated", "calibrated_low", "calibrated_high", "passed")
+
+
+def verdict_fields(outcome: Outcome | None, task: Task) -> dict[str, Any]:
+    """`status`, `error`, `feedback` and the task's own fields, which are null with no verdict."""
+    if outcome is None or isinstance(outcome, Failure):
+        return {
+            "status": "failed" if outcome else "pending",
+            "error": f"{outcome.reason}: {outcome.message}" if outcome else None,
+            **dict.fromkeys(["feedback", *VERDICT_COLUMNS[task]]),
+        }
+    fields = {name: getattr(outcome, name) for name in VERDICT_COLUMNS[task]}
+    if isinstance(outcome, Score) and _is_calibrated(outcome):
+        low, high = outcome.interval or (None, None)
+        values = (outcome.calibrated, low, high, outcome.passed)
+        fields.update(zip(_CALIBRATED_COLUMNS, values, strict=True))
+    return {"status": "ok", "error": None, "feedback": outcome.feedback, **fields}
+
+
+def export_row(result: Result, task: Task, *, calibrated: bool = False) -> dict[str, Any]:
+    """The verdict, then the input's columns. `calibrated` gives a failure those columns too."""
+    item = result.item
+    row = {"id": item.id, "rubric": item.case.rubric.name}
+    row |= verdict_fields(result.outcome, task)
+    if calibrated:
+        row |= {name: row.get(name) for name in _CALIBRATED_COLUMNS}
+    judged = _what_was_judged(item)
+    row |= judged
+    for name, value in item.columns.items():
+        if (name == "id" and str(value) == item.id) or (name in judged and value == judged[name]):
+            continue
+        column = name
+        while column in row or (column != name and column in item.columns):
+            column = f"input_{column}"
+        row[column] = value
+    return row
+
+
+def export_rows(run: Run) -> Iterator[dict[str, Any]]:
+    """A row for each case that has been judged, in input order."""
+    scores = (result.outcome for result in run.results() if isinstance(result.outcome, Score))
+    first = next(scores, None) if run.task == "score" else None
+    calibrated = first is not None and _is_calibrated(first)
+    for result in run.results():
+        if result.outcome is not None:
+            yield export_row(result, run.task, calibrated=calibrated)
+
+
+def _is_calibrated(score: Score) -> bool:
+    return score.calibrated is not None or score.passed is not None
+
+
+def _what_was_judged(item: Item) -> dict[str, Any]:
+    """The case under the usual column names, whatever the input called them."""
+    case = item.case
+    single = case.task == "score"
+    columns: dict[str, Any] = {"instruction": case.instruction}
+    if single:
+        columns["response"] = case.responses[0] if case.responses else None
+    else:
+        columns["responses"] = list(case.responses)
+    name = "model" if single else "models"
+    if item.models and name not in item.columns:
+        columns[name] = item.models[0] if single else list(item.models)
+    return columns

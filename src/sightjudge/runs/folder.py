@@ -1,0 +1,97 @@
+"""Reading a run folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from sightjudge.records import InputError, Verdict
+from sightjudge.records.formats import check_format
+from sightjudge.runs.cases import CASES, CaseReader, Result
+from sightjudge.runs.manifest import Manifest
+from sightjudge.runs.sample import draw
+from sightjudge.runs.storage import read_json, to_line, write_json
+from sightjudge.runs.verdicts import Verdicts
+
+__all__ = ["LABELS", "Result", "Run"]
+
+LABELS = "labels.jsonl"
+
+_ANALYSES = "analyses"
+_ANALYSIS_FORMAT, _ANALYSIS_VERSION = "sightjudge-analysis", 1
+
+
+class Run:
+    """A run folder. It takes no lock and needs no input file, so it can be read at any time."""
+
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.path = path
+        self.task = manifest.task
+        self.spec = manifest.spec
+        self._manifest = manifest
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "Run":
+        return cls(Path(path), Manifest.read(Path(path)))
+
+    @cached_property
+    def rubrics(self) -> tuple[str, ...]:
+        """The names of the rubrics in use."""
+        rubrics = self._manifest.rubrics or (result.item.case.rubric for result in self.cases())
+        return tuple(dict.fromkeys(rubric.name for rubric in rubrics))
+
+    def cases(self) -> Iterator[Result]:
+        """Every row under each of its rubrics, in input order, without looking up its outcome."""
+        if (self.path / CASES).exists():
+            with closing(CaseReader(self.path, self.task)) as reader:
+                yield from reader
+
+    def results(self, *, beyond_sample: bool = False) -> Iterator[Result]:
+        """The cases with their outcomes. Those that a sample passed over come only if asked for."""
+        cutoff = None if beyond_sample else self._manifest.sample_cutoff
+        with closing(Verdicts(self.path)) as verdicts:
+            for case in self.cases():
+                if outcome := verdicts.get(case.key, case.fingerprint):
+                    yield Result(case.key, case.fingerprint, case.item, outcome)
+                elif cutoff is None or draw(case.item.id) <= cutoff:
+                    yield case
+
+    def save_analysis(self, name: str, data: Any, *, uses_labels: bool = False) -> None:
+        """Stores JSON that holds while the verdicts, and the labels if it uses them, stay."""
+        stored = {
+            "format": _ANALYSIS_FORMAT,
+            "version": _ANALYSIS_VERSION,
+            "state": self._states()[uses_labels],
+            "data": data,
+        }
+        try:
+            (self.path / _ANALYSES).mkdir(exist_ok=True)
+            write_json(self.path / _ANALYSES / f"{name}.json", stored)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write in {self.path}: {error.strerror}. Copy the run to where you can."
+            ) from error
+
+    def analyses(self) -> dict[str, Any]:
+        """The stored analyses by name, without those that are out of date."""
+        stored = {}
+        for path in sorted((self.path / _ANALYSES).glob("*.json")):
+            stored[path.stem] = read_json(path)
+            check_format(stored[path.stem], _ANALYSIS_FORMAT, _ANALYSIS_VERSION, path)
+        states = self._states() if stored else ()
+        return {name: each["data"] for name, each in stored.items() if each["state"] in states}
+
+    def _states(self) -> tuple[str, str]:
+        """A digest of which cases have a verdict, and one that covers their labels too."""
+        verdicts, labels = sha256(), sha256()
+        for result in self.results():
+            if isinstance(result.outcome, Verdict):
+                verdicts.update(to_line([result.key, result.fingerprint]))
+                labels.update(to_line([result.item.human, result.item.group]))
+        labels.update(verdicts.digest())
+        if (self.path / LABELS).exists():
+            labels.update((self.path / LABELS).read_bytes())
+        return verdicts.hexdigest(), labels.hexdigest()

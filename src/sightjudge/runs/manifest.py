@@ -1,0 +1,77 @@
+"""`run.json`: what a run judges by."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import get_args
+
+from sightjudge.judges.spec import JudgeSpec, spec_differences
+from sightjudge.records import InputError, Rubric, Task
+from sightjudge.records.formats import check_format
+from sightjudge.runs.cases import rubric_from_json
+from sightjudge.runs.storage import read_json, write_json
+
+MANIFEST = "run.json"
+
+_FORMAT, _VERSION = "sightjudge-run", 1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Manifest:
+    """The settings of a run."""
+
+    task: Task
+    spec: JudgeSpec
+    rubrics: tuple[Rubric, ...] = ()
+    """What every row is judged by. With none, each is judged by its own."""
+    sample_cutoff: int | None = None
+    """Where the last command took a sample: the highest draw in it."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        if not path.is_file():
+            raise InputError(
+                f"{folder} is not a run folder: it has no {MANIFEST}. "
+                "Give the folder that score, compare or rank wrote with --out."
+            )
+        data = read_json(path)
+        check_format(data, _FORMAT, _VERSION, path)
+        try:
+            if data["task"] not in get_args(Task):
+                raise KeyError("task")
+            rubrics = tuple(map(rubric_from_json, data["rubrics"]))
+            cutoff = data.get("sample_cutoff")
+            return cls(task=data["task"], spec=data["judge"], rubrics=rubrics, sample_cutoff=cutoff)
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged ({error!r}). Restore it from a copy.") from error
+
+    def write(self, folder: Path) -> None:
+        data = {
+            "format": _FORMAT,
+            "version": _VERSION,
+            "task": self.task,
+            "judge": self.spec,
+            "rubrics": [asdict(rubric) for rubric in self.rubrics],
+            "sample_cutoff": self.sample_cutoff,
+        }
+        write_json(folder / MANIFEST, data)
+
+    def differences(self, new: "Manifest") -> list[str]:
+        """Whatever would make the verdicts of `new` unlike these."""
+        if self.task != new.task:
+            return [f"the task was {self.task}, and is now {new.task}"]
+        return [*spec_differences(self.spec, new.spec), *self._rubric_differences(new)]
+
+    def _rubric_differences(self, new: "Manifest") -> list[str]:
+        before = {rubric.name: rubric for rubric in self.rubrics}
+        if before.keys() != {rubric.name for rubric in new.rubrics}:
+            return [f"--rubric was {self._rubric_names()}, and is now {new._rubric_names()}"]
+        return [
+            f'the {part} of the rubric "{rubric.name}" changed'
+            for rubric in new.rubrics
+            for part in ("criterion", "levels")
+            if getattr(rubric, part) != getattr(before[rubric.name], part)
+        ]
+
+    def _rubric_names(self) -> str:
+        return " and ".join(f'"{rubric.name}"' for rubric in self.rubrics) or "not given"

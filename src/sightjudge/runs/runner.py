@@ -1,0 +1,124 @@
+"""A run: index the input, judge what has no verdict yet, and store each outcome as it comes."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import aclosing, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from sightjudge.engines.base import Runtime
+from sightjudge.judges.build import open_judge
+from sightjudge.judges.spec import JudgeSpec
+from sightjudge.records import Failure, InputError, Item, Outcome, Rubric, RunStopped, Task
+from sightjudge.runs.blocking import run_blocking
+from sightjudge.runs.cases import Result
+from sightjudge.runs.claim import adopt, claim
+from sightjudge.runs.executor import Executor, Job, LocalExecutor
+from sightjudge.runs.index import Index
+from sightjudge.runs.manifest import Manifest
+from sightjudge.runs.progress import Advance, show_progress
+from sightjudge.runs.storage import Log
+from sightjudge.runs.summary import Summary
+from sightjudge.runs.verdicts import VERDICTS, verdict_line
+
+
+class RunUnfinished(RunStopped):
+    """A run stopped while it was judging. `summary` says how far it got."""
+
+    def __init__(self, message: str, summary: Summary) -> None:
+        super().__init__(message)
+        self.summary = summary
+
+
+def run(
+    items: Iterable[Item],
+    *,
+    task: Task,
+    spec: JudgeSpec,
+    out: Path,
+    rubrics: Sequence[Rubric] = (),
+    runtime: Runtime | None = None,
+    sample: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Summary:
+    """Judges `items` into the folder `out`, or goes on with the run that is there.
+
+    Each item is judged by each of `rubrics`, or else by its own. `sample` is a number of ids.
+    """
+    manifest = Manifest(task=task, spec=spec, rubrics=distinct_rubrics(rubrics))
+    executor = executor or LocalExecutor(open_judge(spec, runtime or Runtime()))
+    summary = Summary()
+    with (
+        stopping_on_disk_errors(out),
+        claim(out, manifest) as resuming,
+        closing(Index(out, task, manifest.rubrics, sample)) as index,
+    ):
+        with show_progress("Reading rows", None, enabled=progress) as advance:
+            earlier = out if resuming else None
+            index.build(_counting(items, advance), earlier=earlier, on_verdict=summary.add)
+        cutoff = None if sample is None else index.cutoff
+        adopt(out, replace(manifest, sample_cutoff=cutoff), resuming=resuming)
+        summary.resumed, summary.left = summary.ok, index.count(beyond_sample=True)
+        try:
+            with (
+                stopping_on_disk_errors(out),
+                closing(Log(out / VERDICTS)) as log,
+                show_progress("Judging", index.count(), enabled=progress) as advance,
+            ):
+                run_blocking(_judge(index, executor, log, summary, advance))
+        except RunStopped as error:
+            raise RunUnfinished(str(error), summary) from error
+        finally:
+            summary.spent = executor.spent
+    return summary
+
+
+async def _judge(
+    index: Index, executor: Executor, log: Log, summary: Summary, advance: Advance
+) -> None:
+    in_flight: dict[str, Result] = {}
+
+    def jobs() -> Iterator[Job]:
+        for result in index.waiting():
+            in_flight[result.key] = result
+            yield result.key, result.item.case
+
+    def record(result: Result, outcome: Outcome) -> None:
+        log.append(verdict_line(result, outcome))
+        summary.add(result.item, result.item.case.rubric.name, outcome)
+        summary.left -= 1
+        advance(isinstance(outcome, Failure))
+
+    for result, failure in index.hopeless():
+        record(result, failure)
+    async with aclosing(executor(jobs())) as outcomes:
+        async for key, outcome in outcomes:
+            record(in_flight.pop(key), outcome)
+
+
+def distinct_rubrics(rubrics: Sequence[Rubric]) -> tuple[Rubric, ...]:
+    """Without repeats. Verdicts are told apart by the rubric's name, so two cannot share one."""
+    named: dict[str, Rubric] = {}
+    for rubric in rubrics:
+        if named.setdefault(rubric.name, rubric) != rubric:
+            raise InputError(f'Two different rubrics are called "{rubric.name}". Rename one.')
+    return tuple(named.values())
+
+
+@contextmanager
+def stopping_on_disk_errors(folder: Path) -> Iterator[None]:
+    advice = "The verdicts so far are kept. Make room, and run the same command to go on."
+    try:
+        yield
+    except OSError as error:
+        where = error.filename or folder
+        raise RunStopped(f"cannot use {where}: {error.strerror or error}. {advice}") from error
+    except sqlite3.OperationalError as error:
+        raise RunStopped(f"cannot write in the temporary folder: {error}. {advice}") from error
+
+
+def _counting(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
+    for item in items:
+        yield item
+        advance(False)
