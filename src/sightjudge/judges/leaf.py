@@ -1,0 +1,146 @@
+"""The description of one model as a judge: its engine's settings, its protocol and its limits."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from sightjudge.engines.base import EngineSettings
+from sightjudge.engines.build import is_hosted
+from sightjudge.engines.embedded.identity import model_identity
+from sightjudge.judges.options import JudgeOptions
+from sightjudge.judges.retired import refuse_retired
+from sightjudge.judges.trained import DEFAULT_JUDGE, read_card, resolve_model
+from sightjudge.protocols.build import describe_protocol
+from sightjudge.protocols.templates import placeholders
+from sightjudge.records import InputError, Task
+
+_REPEAT_TEMPERATURE = 0.7
+_LARGEST_TEMPLATE = 1_000_000
+_SECRET_IN_URL = re.compile(r"^[^?#]*//[^/?#]*@|[?&][\w-]*(key|token|secret|password)=", re.I)
+_RUBRIC_PLACEHOLDERS = {"rubric", "criterion", "levels", "level_1"}
+
+_LARGER_JUDGE = "a large judge such as --judge openai:gpt-6-luna, or make one with sightjudge train"
+_UNTUNED_PROBE = (
+    "An untuned small judge checks facts against the image but ignores the rubric: it can't judge "
+    f"style, completeness or reasoning, and is weak on charts. For those, use {_LARGER_JUDGE}."
+)
+_UNTUNED_WRITER = (
+    "An untuned model under about a billion parameters rarely writes a readable verdict, and its "
+    f"scores are near chance. With one that small, use --protocol probe. Else use {_LARGER_JUDGE}."
+)
+_NO_RUBRIC = "The prompt has no {rubric}, so the judge is not shown the rubric."
+
+
+def describe_model(
+    name: str, base_url: str | None, options: JudgeOptions, task: Task | None
+) -> dict[str, Any]:
+    """The `model` node for the judge called `name`."""
+    refuse_retired(name, base_url)
+    hosted = is_hosted(name)
+    if not hosted and name != DEFAULT_JUDGE and Path(name).is_dir():
+        name = str(Path(name).resolve())
+    card = None if hosted else read_card(name)
+    usual = card.protocol if card else {"name": "feedback" if hosted else "probe"}
+    protocol = _protocol(usual, options, task)
+    settings = EngineSettings(model=name, base_url=base_url, max_pixels=options.max_pixels)
+    if hosted:
+        settings = replace(settings, extra_body=dict(options.extra_body))
+    else:
+        tiles = options.tiles or (card.tiles if card else settings.tiles)
+        settings = replace(settings, precision=options.precision, tiles=tiles)
+    node = {"kind": "model", "engine": asdict(settings), "protocol": protocol}
+    caveats = []
+    if not hosted:
+        node["identity"] = model_identity(engine_settings(node))
+        if card and card.protocol["name"] == protocol["name"]:
+            caveats = list(card.caveats)
+        else:
+            caveats = [_UNTUNED_PROBE if protocol["name"] == "probe" else _UNTUNED_WRITER]
+    prompts = protocol.get("prompts", {})
+    if options.template and protocol["name"] != "probe" and not _show_rubric(prompts):
+        caveats.append(_NO_RUBRIC)
+    return {**node, "prompt_hashes": _hashes(prompts), "caveats": caveats}
+
+
+def engine_settings(node: Mapping[str, Any]) -> EngineSettings:
+    """What to open for a `model` node. The default judge's folder is looked up now, not stored."""
+    settings = EngineSettings(**node["engine"])
+    if is_hosted(settings.model):
+        return settings
+    return replace(settings, model=resolve_model(settings.model))
+
+
+def base_urls(names: Sequence[str], given: str | Sequence[str] | None) -> list[str | None]:
+    """The base URL of each judge, or None for its provider's own and for an embedded one."""
+    urls = [given] if isinstance(given, str) else list(given or ())
+    if not urls:
+        return [None] * len(names)
+    if any(_SECRET_IN_URL.search(url) for url in urls):
+        raise InputError(
+            "--base-url holds a password or a key, and would be stored with the run. "
+            "Pass the secret in the provider's key variable or with --header."
+        )
+    hosted = [name for name in names if is_hosted(name)]
+    if not hosted:
+        raise InputError(
+            "--base-url needs a hosted judge. Name the server's model with a prefix, "
+            "as in --judge openai:MODEL or --judge vllm:MODEL."
+        )
+    # One provider's key must not go to a server that was meant for another's.
+    if len(urls) == 1 and len({name.partition(":")[0] for name in hosted}) == 1:
+        urls *= len(hosted)
+    if len(urls) != len(hosted):
+        raise InputError(
+            f"There are {len(hosted)} hosted judges and {len(urls)} --base-url. Give one for each "
+            "judge, in the same order, and write 'default' for a provider's own address."
+        )
+    remaining = (None if url == "default" else url.rstrip("/") for url in urls)
+    return [next(remaining) if is_hosted(name) else None for name in names]
+
+
+def _protocol(usual: Mapping[str, Any], options: JudgeOptions, task: Task | None) -> dict[str, Any]:
+    """The flags override the model's `usual` description, which overrides the built-in one."""
+    chosen = options.protocol or {}
+    asked = {"name": chosen} if isinstance(chosen, str) else dict(chosen)
+    given = {**usual, **asked} if asked.get("name", usual["name"]) == usual["name"] else asked
+    template = None if options.template is None else _read_template(Path(options.template))
+    protocol = describe_protocol(given, task, template)
+    if protocol["name"] != "probe":
+        sampling = {"temperature": 0.0, **protocol["sampling"]}
+        if options.repeats > 1 and not sampling["temperature"]:
+            sampling["temperature"] = _REPEAT_TEMPERATURE
+        for setting in ("temperature", "top_p", "max_tokens"):
+            if getattr(options, setting) is not None:
+                sampling[setting] = getattr(options, setting)
+        protocol["sampling"] = sampling
+    return protocol
+
+
+def _read_template(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST_TEMPLATE + 1)
+    except OSError as error:
+        raise InputError(f"{path}: the template can't be read: {error.strerror}.") from None
+    if len(data) > _LARGEST_TEMPLATE:
+        raise InputError(f"{path}: the template is over 1 MB. Check that this is the right file.")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path}: the template is not plain text. Save it as UTF-8 text.")
+    return re.sub(r"\r\n?", "\n", text).rstrip("\n")
+
+
+def _show_rubric(prompts: Mapping[str, str]) -> bool:
+    return all(placeholders(prompt) & _RUBRIC_PLACEHOLDERS for prompt in prompts.values())
+
+
+def _hashes(prompts: Mapping[str, str]) -> dict[str, str]:
+    return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in prompts.items()}

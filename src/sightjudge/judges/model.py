@@ -1,0 +1,53 @@
+"""The judge that a protocol makes from an engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sightjudge.engines.base import Engine
+from sightjudge.judges.together import all_of
+from sightjudge.protocols.base import JudgingProtocol
+from sightjudge.records import Case, Failure, Outcome, Reply, Request
+
+ASKED_AGAIN = "asked again"
+_TRIES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class ModelJudge:
+    """Asks the protocol's questions, and asks once more if it can't read the replies.
+
+    The second try goes past the cache. A try that the cache answered does not count, so a resumed
+    run gives a failed case the same two chances as the first run did.
+    """
+
+    protocol: JudgingProtocol
+    engine: Engine
+
+    async def __call__(self, case: Case) -> Outcome:
+        requests = self.protocol.requests(case)
+        outcome, final = await self._ask(case, requests)
+        if final:
+            return outcome
+        replayed = any(reply.usage.cache_hits for reply in outcome.replies)
+        fresh = [replace(request, fresh=True) for request in requests]
+        for _ in range(_TRIES if replayed else _TRIES - 1):
+            earlier = outcome.replies
+            outcome, final = await self._ask(case, fresh)
+            notes = (*outcome.notes, ASKED_AGAIN)
+            outcome = replace(outcome, replies=earlier + outcome.replies, notes=notes)
+            if final:
+                break
+        return outcome
+
+    async def _ask(self, case: Case, requests: Sequence[Request]) -> tuple[Outcome, bool]:
+        """The outcome, and whether it is final: a verdict, or a failure of the engine."""
+        results = await all_of(map(self.engine, requests))
+        replies = tuple(result for result in results if isinstance(result, Reply))
+        failures = [result for result in results if isinstance(result, Failure)]
+        if failures:
+            kept = replies + tuple(reply for failure in failures for reply in failure.replies)
+            return replace(failures[0], replies=kept), True
+        outcome = self.protocol.verdict(case, replies)
+        if isinstance(outcome, Failure):
+            return replace(outcome, replies=replies), not replies
+        return outcome, True

@@ -1,0 +1,64 @@
+"""What a user chooses about a judge."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sightjudge.records import InputError
+
+ORDERS = ("balanced", "one")
+DEFAULT_ESCALATE_BELOW = 0.8
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JudgeOptions:
+    """One field for each flag of the command line. None leaves the choice to the judge."""
+
+    judge: tuple[str, ...] = ()
+    """No name for the default judge, one, or several for a jury."""
+    base_url: str | tuple[str, ...] | None = None
+    """One for all the hosted judges, or one for each in turn, where `default` is its provider's."""
+    protocol: str | Mapping[str, Any] | None = None
+    """A name, or part of a description (see `protocols.build`) that brings its own prompts."""
+    template: str | Path | None = None
+    """The file of a prompt to use instead of the protocol's."""
+    orders: str = "balanced"
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int | None = None
+    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    max_pixels: int | None = None
+    precision: str = "auto"
+    tiles: int | None = None
+    repeats: int = 1
+    escalate_to: str | None = None
+    """A costlier judge, for the cases that the first is unsure of."""
+    escalate_below: float | None = None
+    """The confidence under which a case is passed on."""
+    calibration: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.orders not in ORDERS:
+            raise InputError(f"--orders is {self.orders!r}. Use {' or '.join(ORDERS)}.")
+        if not all(name.strip() for name in self.judge):
+            raise InputError("--judge is empty. Give a name, or leave it out for the default.")
+        if self.escalate_below is not None and self.escalate_to is None:
+            raise InputError("--escalate-below needs --escalate-to, the judge to pass cases to.")
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
+                allowed = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+                raise InputError(f"--{name.replace('_', '-')} is {value}. Give a number {allowed}.")
+
+
+_RANGES = {
+    "temperature": (0, 2),
+    "top_p": (0, 1),
+    "max_tokens": (1, math.inf),
+    "max_pixels": (1, math.inf),
+    "tiles": (1, math.inf),
+    "repeats": (1, 100),
+    "escalate_below": (0, 1),
+}

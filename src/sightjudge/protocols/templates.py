@@ -1,0 +1,105 @@
+"""Prompt templates.
+
+`{name}` is a placeholder, and `{#name}...{/name}` is kept only where `name` has a value. Any other
+brace is text. A template is filled in one pass, so a user's text is never searched for braces.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from importlib.resources import files
+
+from sightjudge.records import LETTERS, Case, Image
+
+_SECTION = re.compile(r"\{#(\w+)\}(.*?)\{/\1\}", re.DOTALL)
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+# Other spellings, so that the Prometheus prompts work as they are published.
+_ALIASES = {
+    "image": "images",
+    "orig_instruction": "instruction",
+    "orig_response": "response",
+    "original_response": "response",
+    "reference_answer": "reference",
+    "orig_reference_answer": "reference",
+    "criteria": "criterion",
+    "criteria_description": "criterion",
+    "orig_criteria": "criterion",
+    **{
+        f"{prefix}score{score}_description": f"level_{score}"
+        for prefix in ("", "orig_")
+        for score in range(1, 6)
+    },
+}
+
+
+def built_in(name: str) -> str:
+    """The text of `prompts/NAME.txt`."""
+    path = files("sightjudge.protocols") / "prompts" / f"{name}.txt"
+    return path.read_text(encoding="utf-8").rstrip("\n")
+
+
+def placeholders(template: str) -> set[str]:
+    """The names in braces, each in its usual spelling."""
+    return set(_pieces(template)[1::2])
+
+
+def fill(
+    template: str, case: Case, extra: Mapping[str, str] | None = None
+) -> tuple[str | Image, ...]:
+    """The parts of a request: `template` with the case's text and images, and `extra`'s values.
+
+    The images go where `{images}` first stands, or else before everything.
+    """
+    values = {**_values(case), **(extra or {})}
+
+    def section(match: re.Match[str]) -> str:
+        name = _ALIASES.get(match[1], match[1])
+        if name != "images" and name not in values:
+            return match[0]
+        present = case.images if name == "images" else values[name]
+        return _SECTION.sub(section, match[2]) if present else ""
+
+    before: list[str] = []
+    after: list[str] = []
+    texts = before
+    for index, piece in enumerate(_pieces(_SECTION.sub(section, template))):
+        if index % 2 == 0:
+            texts.append(piece)
+        elif piece == "images":
+            texts = after
+        else:
+            texts.append(values.get(piece, f"{{{piece}}}"))
+    if texts is before or not case.images:
+        before, after = [], before + after
+    return tuple(part for part in ("".join(before), *case.images, "".join(after)) if part)
+
+
+@lru_cache(maxsize=64)
+def _pieces(template: str) -> tuple[str, ...]:
+    """Text and placeholders' names, by turns."""
+    pieces = _PLACEHOLDER.split(template)
+    pieces[1::2] = [_ALIASES.get(name, name) for name in pieces[1::2]]
+    return tuple(pieces)
+
+
+def _values(case: Case) -> dict[str, str]:
+    lettered = dict(zip(LETTERS, case.responses, strict=False))
+    described = dict(enumerate(case.rubric.levels, start=1))
+    levels = "\n".join(f"Score {score}: {text}" for score, text in described.items())
+    return {
+        "instruction": case.instruction,
+        "response": case.responses[0],
+        "responses": "\n\n".join(
+            f"[Start of Response {letter}]\n{text}\n[End of Response {letter}]"
+            for letter, text in lettered.items()
+        ),
+        **{f"response_{letter.lower()}": lettered.get(letter, "") for letter in LETTERS},
+        "count": str(len(case.responses)),
+        "criterion": case.rubric.criterion,
+        "levels": levels,
+        **{f"level_{score}": described.get(score, "") for score in range(1, 6)},
+        "rubric": f"{case.rubric.criterion}\n{levels}" if levels else case.rubric.criterion,
+        "reference": case.reference or "",
+        "context": case.context or "",
+    }
