@@ -1,0 +1,77 @@
+"""The cap on calls and money."""
+
+import asyncio
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sightjudge.engines.base import Runtime
+from sightjudge.records import InputError, RunStopped, Usage
+
+_SETTLE_SECONDS = 60
+
+
+class Budget:
+    """Counts the hosted calls of all engines that share it. Embedded models cost nothing.
+
+    `max_calls` is exact. A call's cost is known only when it returns, so `max_cost` can be passed
+    by the calls that were in flight when it was reached.
+    """
+
+    def __init__(self, runtime: Runtime) -> None:
+        if runtime.max_cost is not None and runtime.price is None:
+            raise InputError("--max-cost needs --price IN,OUT: the price of a million tokens.")
+        amounts = (runtime.max_calls or 0, runtime.max_cost or 0, *(runtime.price or ()))
+        if not all(0 <= amount < math.inf for amount in amounts):
+            raise InputError("--max-calls, --max-cost and --price take numbers from 0 up.")
+        self.usage = Usage()
+        """Retries and reasoning included."""
+        self._runtime = runtime
+        self._uncounted = False
+        self._in_flight: set[asyncio.Future[None]] = set()
+
+    @property
+    def cost(self) -> float | None:
+        """The money spent so far, or None without a price."""
+        if self._runtime.price is None:
+            return None
+        read, written = self._runtime.price
+        return (self.usage.input_tokens * read + self.usage.output_tokens * written) / 1e6
+
+    @contextmanager
+    def call(self) -> Iterator[None]:
+        """Surrounds one call. Raises `RunStopped` if there is no room for it."""
+        self._check_room()
+        self.usage += Usage(calls=1)
+        self._in_flight.add(done := asyncio.get_running_loop().create_future())
+        try:
+            yield
+        finally:
+            self._in_flight.remove(done)
+            done.set_result(None)
+
+    def charge(self, tokens: Usage, *, answered: bool) -> None:
+        self.usage += tokens
+        self._uncounted = self._uncounted or (answered and tokens == Usage())
+
+    async def settle(self) -> None:
+        """Waits, for up to a minute, until the calls in flight have returned."""
+        if self._in_flight:
+            await asyncio.wait(self._in_flight, timeout=_SETTLE_SECONDS)
+
+    def _check_room(self) -> None:
+        max_calls, max_cost = self._runtime.max_calls, self._runtime.max_cost
+        if max_calls is not None and self.usage.calls >= max_calls:
+            raise RunStopped(f"--max-calls {max_calls} is reached. Run the command again to go on.")
+        if max_cost is None:
+            return
+        if self._uncounted:
+            raise RunStopped(
+                "The server does not say how many tokens a call used, so --max-cost cannot be "
+                "kept. Use --max-calls instead."
+            )
+        if (cost := self.cost or 0) >= max_cost:
+            raise RunStopped(
+                f"--max-cost {max_cost:g} is reached, with {cost:.4g} spent. "
+                "Run the command again to go on."
+            )

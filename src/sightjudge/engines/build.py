@@ -1,0 +1,74 @@
+"""Builds an engine from its settings."""
+
+from typing import Any
+
+from sightjudge.engines.base import Engine, EngineSettings, Runtime
+from sightjudge.engines.budget import Budget
+from sightjudge.engines.cache import CachedEngine, cache_dir
+from sightjudge.engines.hosted.endpoint import chat_url, check_hosted_settings, find_endpoint
+from sightjudge.engines.hosted.engine import HostedEngine
+from sightjudge.engines.hosted.providers import PROVIDERS
+from sightjudge.engines.store import ReplyStore
+from sightjudge.records import InputError
+
+
+def is_hosted(model: str) -> bool:
+    prefix, colon, _ = model.partition(":")
+    return bool(colon) and prefix in PROVIDERS
+
+
+def default_concurrency(model: str) -> int:
+    """An embedded model batches what it is given, so it is given more."""
+    return 16 if is_hosted(model) else 64
+
+
+def check_settings(settings: EngineSettings) -> None:
+    """Refuses settings that cannot work or that hold a key. Call it before storing them."""
+    prefix, colon, _ = settings.model.partition(":")
+    if is_hosted(settings.model):
+        check_hosted_settings(settings)
+    elif colon and len(prefix) > 1 and prefix.isalnum():  # One letter is a Windows drive.
+        raise InputError(
+            f"There is no provider '{prefix}:'. Choose from {', '.join(PROVIDERS)}. "
+            "For another server of the same protocol, use openai:MODEL with --base-url."
+        )
+
+
+def open_engine(settings: EngineSettings, runtime: Runtime, budget: Budget | None = None) -> Engine:
+    """Connects to nothing and loads nothing: the first request that misses the cache does."""
+    check_settings(settings)
+    if runtime.concurrency is not None and runtime.concurrency < 1:
+        raise InputError("--concurrency must be at least 1.")
+    engine: Engine
+    if is_hosted(settings.model):
+        endpoint = find_endpoint(settings, runtime.headers)
+        concurrency = runtime.concurrency or default_concurrency(settings.model)
+        engine = HostedEngine(endpoint, settings, concurrency, budget or Budget(runtime))
+    else:
+        from sightjudge.engines.embedded.engine import EmbeddedEngine
+
+        engine = EmbeddedEngine(settings)
+    if not runtime.cache:
+        return engine
+    return CachedEngine(
+        engine, ReplyStore(cache_dir()), settings.model, lambda: _identify(settings)
+    )
+
+
+def _identify(settings: EngineSettings) -> dict[str, Any]:
+    """All that decides an engine's replies."""
+    if is_hosted(settings.model):
+        return {
+            "model": settings.model,
+            "url": chat_url(settings),
+            "extra_body": dict(settings.extra_body),
+            "max_pixels": settings.max_pixels,
+        }
+    from sightjudge.engines.embedded.identity import model_identity
+
+    return {
+        "model": model_identity(settings),
+        "precision": settings.precision,
+        "tiles": settings.tiles,
+        "max_pixels": settings.max_pixels,
+    }

@@ -1,0 +1,117 @@
+"""The cache: an engine that wraps an engine."""
+
+import asyncio
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from sightjudge.engines.base import Engine
+from sightjudge.engines.store import ReplyStore
+from sightjudge.inputs.image_files import BadImage, digest, is_url
+from sightjudge.records import Failure, Image, Reply, Request, Usage
+
+_HIT = Usage(cache_hits=1)
+_UNFINISHED = {"length", "max_tokens", "model_length", "tool_calls", "function_call"}
+
+
+def cache_dir() -> Path:
+    chosen = os.environ.get("SIGHTJUDGE_CACHE_DIR")
+    return Path(chosen).expanduser() if chosen else user_cache_path("sightjudge", appauthor=False)
+
+
+class CachedEngine:
+    """Replays whole replies, and asks once for equal requests that are in flight together.
+
+    `identify` gives all that decides a reply beside the request. It is called on first use, since
+    it may have to read a model's weights.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        store: ReplyStore,
+        model: str,
+        identify: Callable[[], Mapping[str, Any]],
+    ) -> None:
+        self._engine = engine
+        self._store = store
+        self._model = model
+        self._identify = identify
+        self._asking: dict[tuple[bytes, bool], asyncio.Future[Reply | Failure | None]] = {}
+
+    async def __call__(self, request: Request) -> Reply | Failure:
+        try:
+            remote = any(map(_is_remote, request.images))
+            key = await asyncio.to_thread(self._key, request) if remote else self._key(request)
+        except BadImage as error:
+            return Failure(reason="bad_image", message=str(error))
+        while asking := self._asking.get((key, request.fresh)):
+            if shared := await asyncio.shield(asking):
+                return shared
+        if not request.fresh and (reply := self._store.get(key)):
+            return replace(reply, usage=_HIT)
+        return await self._ask(key, request)
+
+    async def aclose(self) -> None:
+        try:
+            await self._engine.aclose()
+        finally:
+            self._store.close()
+
+    async def _ask(self, key: bytes, request: Request) -> Reply | Failure:
+        """If this is cancelled or stopped, one of the equal requests takes over."""
+        asking = self._asking[key, request.fresh] = asyncio.get_running_loop().create_future()
+        shared = None
+        try:
+            outcome = await self._engine(request)
+            # No await comes before the write, so the next call cannot start until it is done: a
+            # kill loses only the calls in flight.
+            if isinstance(outcome, Reply) and _is_whole(outcome):
+                self._store.put(key, self._model, replace(outcome, usage=Usage()))
+            shared = _for_equals(outcome)
+            return outcome
+        finally:
+            del self._asking[key, request.fresh]
+            asking.set_result(shared)
+
+    @cached_property
+    def _identity(self) -> str:
+        return json.dumps(self._identify(), sort_keys=True)
+
+    def _key(self, request: Request) -> bytes:
+        """Stored caches depend on this recipe: a change to it makes users pay again."""
+        sampling = request.sampling
+        recipe = [
+            self._identity,
+            [part if isinstance(part, str) else [digest(part)] for part in request.parts],
+            [None if n is None else float(n) for n in (sampling.temperature, sampling.top_p)],
+            sampling.max_tokens,
+            request.answers,
+            request.probabilities,
+            request.repeat,
+        ]
+        return hashlib.sha256(json.dumps(recipe).encode()).digest()
+
+
+def _is_remote(image: Image) -> bool:
+    return isinstance(image.source, str) and is_url(image.source)
+
+
+def _is_whole(reply: Reply) -> bool:
+    return bool(reply.text.strip()) and reply.finish_reason.lower() not in _UNFINISHED
+
+
+def _for_equals(outcome: Reply | Failure) -> Reply | Failure | None:
+    """The outcome without its cost. A bad image is not shared: its message names one file."""
+    if isinstance(outcome, Reply):
+        return replace(outcome, usage=_HIT)
+    if outcome.reason == "bad_image":
+        return None
+    return replace(outcome, replies=tuple(replace(r, usage=Usage()) for r in outcome.replies))

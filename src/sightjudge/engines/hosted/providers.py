@@ -1,0 +1,93 @@
+"""What each provider's server takes, from its documentation."""
+
+from dataclasses import dataclass, replace
+
+from sightjudge.inputs.images import ImageLimits
+
+_MB = 1_000_000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Provider:
+    """The rules behind one prefix of a judge's name."""
+
+    base_url: str
+    key_variable: str | None = None
+    key_hint: str = ""
+    start_hint: str = ""
+    """How to start it, for a server that users run themselves. Those need no key."""
+    max_tokens_field: str = "max_tokens"
+    top_logprobs: int = 20
+    """The most alternatives for a token. 0 means that it gives no probabilities."""
+    images: ImageLimits = ImageLimits()
+    request_bytes: int | None = None
+    """What the image files of one request may add up to, before base64 adds a third."""
+    crowd: tuple[int, int] | None = None
+    """With more than this many images in a request, none may have a side longer than this."""
+    no_quota: str = "insufficient_quota|credit_balance|spend_limit|usage_limit_exceeded"
+    """A pattern for the errors that waiting does not clear."""
+    cuts_prompts: bool = False
+    """Whether it drops the start of a prompt that does not fit, and answers all the same."""
+
+    def image_limits(self, count: int, max_pixels: int | None) -> ImageLimits:
+        """The limits on each image of a request that has `count` of them."""
+        limits = replace(self.images, max_pixels=max_pixels)
+        if self.request_bytes:
+            share = self.request_bytes // count
+            limits = replace(limits, max_bytes=min(share, limits.max_bytes or share))
+        if self.crowd and count > self.crowd[0]:
+            limits = replace(limits, max_side=self.crowd[1])
+        return limits
+
+
+PROVIDERS = {
+    "openai": Provider(
+        base_url="https://api.openai.com/v1",
+        key_variable="OPENAI_API_KEY",
+        max_tokens_field="max_completion_tokens",
+        images=ImageLimits(max_bytes=20 * _MB),
+        request_bytes=380 * _MB,
+    ),
+    "gemini": Provider(
+        base_url="https://generativelanguage.googleapis.com/v1beta/openai",
+        key_variable="GEMINI_API_KEY",
+        top_logprobs=0,
+        request_bytes=14 * _MB,
+        no_quota="PerDay",
+    ),
+    "anthropic": Provider(
+        base_url="https://api.anthropic.com/v1",
+        key_variable="ANTHROPIC_API_KEY",
+        top_logprobs=0,
+        images=ImageLimits(max_bytes=7 * _MB, max_side=8000),
+        request_bytes=23 * _MB,
+        crowd=(20, 2000),
+        no_quota="spend[ _]limit|usage limits|credit balance",
+    ),
+    "qwen": Provider(
+        base_url="https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+        key_variable="DASHSCOPE_API_KEY",
+        key_hint="A key works only in its own region. The default URL is Singapore's: "
+        "for another, pass --base-url.",
+        top_logprobs=5,
+        images=ImageLimits(max_bytes=7 * _MB, min_side=10, max_aspect=200),
+        # Here `insufficient_quota` means tokens a minute, which waiting does clear.
+        no_quota="Free allocated quota|BillOverdue|CommodityNotPurchased|Arrearage|FreeTierOnly",
+    ),
+    "ollama": Provider(
+        base_url="http://localhost:11434/v1",
+        start_hint="Start it with `ollama serve`.",
+        cuts_prompts=True,
+    ),
+    "vllm": Provider(
+        base_url="http://localhost:8000/v1",
+        key_variable="VLLM_API_KEY",
+        start_hint="Start it with `vllm serve MODEL`.",
+    ),
+    "llamacpp": Provider(
+        base_url="http://localhost:8080/v1",
+        key_variable="LLAMA_API_KEY",
+        start_hint="Start it with `llama-server -m MODEL --mmproj PROJECTOR`. "
+        "It listens on port 8080, or on 9931 in newer releases.",
+    ),
+}
