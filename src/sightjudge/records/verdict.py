@@ -50,7 +50,9 @@ class Evidence:
     @property
     def all_notes(self) -> tuple[str, ...]:
         """The distinct notes on it, its replies and its parts."""
-        holders = (holder for node in self._tree() for holder in (node, *node.replies))
+        holders: list[Evidence | Reply] = []
+        for node in self._tree():
+            holders += [node, *node.replies]
         return tuple(dict.fromkeys(note for holder in holders for note in holder.notes))
 
 
