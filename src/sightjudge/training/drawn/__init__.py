@@ -1,0 +1,1 @@
+"""Training data with no teacher: drawn pictures, whose truth is known exactly."""

@@ -1,0 +1,1 @@
+"""Training data written by a teacher model, as the Perception Collection was."""
