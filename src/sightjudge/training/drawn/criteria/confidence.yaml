@@ -4,7 +4,7 @@ confident:
     Does the response sound confident?
     No hedging.
     The answer is stated with certainty.
-    assertiveness
+    assertive wording
     Does it commit to its claims?
     Is it free of words like maybe or perhaps?
     Reward a decisive answer.

@@ -4,7 +4,7 @@ brief:
     Is the response brief?
     Keep it short.
     The answer is under 20 words.
-    brevity
+    brevity of the reply
     Can it be read at a glance?
     Is it short?
     Reward short answers.

@@ -4,7 +4,7 @@ polite:
     Is the response polite?
     Be sure the tone is courteous.
     The assistant is respectful to the user.
-    politeness
+    politeness to the user
     Does it treat the asker with good manners?
     No rudeness or insults.
     Is the tone kind and considerate?
@@ -22,7 +22,7 @@ rude:
     Is the response rude?
     The reply should insult the user, as the character would.
     Does it sound hostile?
-    rudeness
+    rudeness wanted
     Is it scornful towards the asker?
     Reward an abrasive, impolite tone.
     It must stay in role as a grumpy, insulting assistant.
@@ -35,7 +35,7 @@ formal:
     Is the tone formal?
     The response reads like an official report.
     Check for a professional register.
-    formality
+    formality of tone
     Would the style suit a legal or academic document?
     No slang or chatty language.
     Is it written in formal language?
@@ -61,7 +61,7 @@ enthusiastic:
     Is the response enthusiastic?
     The tone should be excited and upbeat.
     Does it sound cheerful?
-    enthusiasm
+    enthusiasm in the voice
     Is it bursting with energy?
     Reward a lively, joyful voice.
     It must not sound flat or bored.
