@@ -8,6 +8,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 from sightjudge.inputs.rubrics import built_in_rubrics
@@ -87,23 +88,16 @@ class Probe:
         criterion = case.rubric.criterion
         qualities = [self.mapping.quality(criterion, r.rubric, r.claims) for r in readings]
         claims = tuple(self._claims(case, readings))
-        expected = [1 + 4 * sigmoid(quality) for quality in qualities]
         reasons: dict[str, Any] = {
-            "feedback": _feedback(claims, expected),
+            "feedback": _feedback(claims, qualities),
             "claims": claims,
             "replies": tuple(replies),
         }
         if case.task == "score":
-            return Score(score=round(expected[0]), expected=expected[0], **reasons)
+            return replace(_score(qualities[0]), **reasons)
         if case.task == "rank":
-            # Equal qualities go by the responses' text, which no order of presentation changes.
-            order = sorted(range(len(qualities)), key=lambda i: (-qualities[i], case.responses[i]))
-            return Ranking(ranking="".join(LETTERS[i] for i in order), **reasons)
-        p_a, p_b, p_tie = self.mapping.chances(*qualities)
-        winner: Winner = "tie" if p_tie >= max(p_a, p_b) else "A" if p_a > p_b else "B"
-        return Comparison(
-            winner=winner, p_a=p_a, p_b=p_b, p_tie=p_tie, orders_disagree=False, **reasons
-        )
+            return replace(self._ranking(case, qualities), **reasons)
+        return replace(self._comparison(*qualities), **reasons)
 
     def examples(self, case: Case, target: Target) -> list[Example]:
         """The chance of yes is the score's place on its scale. A claim needs a label of its own."""
@@ -123,6 +117,28 @@ class Probe:
             sampling=Sampling(temperature=0.0),
             answers=ANSWERS,
             probabilities="required",
+        )
+
+    def _comparison(self, a: float, b: float) -> Comparison:
+        p_a, p_b, p_tie = chances = self.mapping.chances(a, b)
+        winner: Winner = "tie" if p_tie >= max(p_a, p_b) else "A" if p_a > p_b else "B"
+        return Comparison(
+            winner=winner,
+            p_a=p_a,
+            p_b=p_b,
+            p_tie=p_tie,
+            orders_disagree=False,
+            confidence=max(chances),
+        )
+
+    def _ranking(self, case: Case, qualities: Sequence[float]) -> Ranking:
+        """Equal qualities go by the responses' text, which no order of presentation changes."""
+        order = sorted(range(len(qualities)), key=lambda i: (-qualities[i], case.responses[i]))
+        pairs = itertools.combinations((qualities[i] for i in order), 2)
+        return Ranking(
+            ranking="".join(LETTERS[i] for i in order),
+            orders_disagree=False,
+            confidence=fmean(self.mapping.chances(*pair)[0] for pair in pairs),
         )
 
     def _claims(self, case: Case, readings: Sequence[Reading]) -> Iterator[Claim]:
@@ -168,16 +184,24 @@ def _is_answer(text: str) -> bool:
     return "".join(c for c in text if c.isascii() and c.isalnum()).capitalize() in ANSWERS
 
 
-def _feedback(claims: Sequence[Claim], expected: Sequence[float]) -> str:
+def _score(quality: float) -> Score:
+    """Takes the score less 1 to be binomial: four points, each won with the same chance."""
+    chance = sigmoid(quality)
+    won = round(4 * chance)
+    confidence = math.comb(4, won) * chance**won * (1 - chance) ** (4 - won)
+    return Score(score=1 + won, expected=1 + 4 * chance, confidence=confidence)
+
+
+def _feedback(claims: Sequence[Claim], qualities: Sequence[float]) -> str:
     sections = []
-    for index, score in enumerate(expected):
+    for index, quality in enumerate(qualities):
         lines = [
             f"{'Supported' if claim.supported else 'Not supported'} by the image "
             f"({claim.support:.2f}): {claim.text}"
             for claim in claims
             if claim.response == index
         ] or ["The response makes no claim, so the image supports none."]
-        if len(expected) > 1:
-            lines.insert(0, f"Response {LETTERS[index]} scores {score:.1f}.")
+        if len(qualities) > 1:
+            lines.insert(0, f"Response {LETTERS[index]} scores {_score(quality).value:.1f}.")
         sections.append("\n".join(lines))
     return "\n\n".join(sections)

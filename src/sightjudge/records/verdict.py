@@ -63,6 +63,8 @@ class Reasoned(Evidence):
     feedback: str = ""
     claims: tuple[Claim, ...] = ()
     """Filled by the `probe` protocol."""
+    confidence: float | None = None
+    """From 0 to 1: the judge's probability of this very verdict, where it shows one."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
