@@ -1,5 +1,6 @@
 """`cases.jsonl`: a run's own copy of its input, one line a row, after a line of shared facts."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -60,6 +61,11 @@ def identify(item: Item, images: Sequence[StoredImage], rubric: Rubric) -> tuple
     return short_hash(item.id, rubric.name, *item.models), fingerprint
 
 
+def _address(folder: Path) -> str:
+    # Links are not followed, as they are not in the paths of images.
+    return Path(os.path.normpath(folder.absolute())).as_posix()
+
+
 class CaseWriter:
     """Writes rows. Those that have one of the `common` rubrics refer to it by its number."""
 
@@ -69,7 +75,7 @@ class CaseWriter:
         header = {
             "format": _FORMAT,
             "version": _VERSION,
-            "folder": folder.resolve().as_posix(),
+            "folder": _address(folder),
             "rubrics": [asdict(rubric) for rubric in common],
         }
         self._offset = file.write(to_line(header))
@@ -121,7 +127,7 @@ class CaseReader:
         except InputError:
             self.close()
             raise
-        self._folders = folder.resolve().as_posix(), header["folder"]
+        self._folders = _address(folder), header["folder"]
         self._common = [rubric_from_json(rubric) for rubric in header["rubrics"]]
 
     def __iter__(self) -> Iterator[Result]:

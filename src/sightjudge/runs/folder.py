@@ -11,10 +11,11 @@ from typing import Any
 from sightjudge.records import InputError, Verdict
 from sightjudge.records.formats import check_format
 from sightjudge.runs.cases import CASES, CaseReader, Result
-from sightjudge.runs.manifest import Manifest
+from sightjudge.runs.images import DIGESTS
+from sightjudge.runs.manifest import MANIFEST, Manifest
 from sightjudge.runs.sample import draw
 from sightjudge.runs.storage import read_json, to_line, write_json
-from sightjudge.runs.verdicts import Verdicts
+from sightjudge.runs.verdicts import VERDICTS, Verdicts
 
 __all__ = ["LABELS", "Result", "Run"]
 
@@ -42,6 +43,11 @@ class Run:
         """The names of the rubrics in use."""
         rubrics = self._manifest.rubrics or (result.item.case.rubric for result in self.cases())
         return tuple(dict.fromkeys(rubric.name for rubric in rubrics))
+
+    def owns(self, path: Path) -> bool:
+        """Whether writing `path` would destroy a part of the run."""
+        own = (MANIFEST, CASES, VERDICTS, LABELS, DIGESTS)
+        return path.resolve() in {(self.path / name).resolve() for name in own}
 
     def cases(self) -> Iterator[Result]:
         """Every row under each of its rubrics, in input order, without looking up its outcome."""

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict
 
-from sightjudge.inputs.images import BadImage, digest
+from sightjudge.inputs.image_files import BadImage, digest, is_url
 from sightjudge.records import Image
 from sightjudge.runs.storage import read_lines, replacing, scratch_database, to_line
 
 IMAGES = "images"
 DIGESTS = "digests.jsonl"
 
-_URL = ("http://", "https://")
 _SUFFIXES = {b"\xff\xd8\xff": ".jpg", b"\x89PN": ".png", b"GIF": ".gif", b"RIF": ".webp"}
 
 
@@ -25,6 +24,8 @@ class StoredImage(TypedDict, total=False):
     """In place of `source`: the name of its copy among the folder's images."""
     digest: str
     """Of its bytes. A URL is known by its address, and an unreadable image has none."""
+    stamp: str
+    """A file's size and time."""
     problem: str
 
 
@@ -46,29 +47,35 @@ class ImageIndex:
                     yield os.fsencode(path), stamp, found
 
     def describe(self, image: Image) -> StoredImage:
-        source = image.source
+        name, source = image.name, image.source
         try:
             if isinstance(source, bytes):
                 found = digest(image)
-                copy = found + _SUFFIXES.get(source[:3], "")
-                return {"name": image.name, "copy": copy, "digest": found}
-            found = source if source.lower().startswith(_URL) else self._digest(image, source)
+                return {
+                    "name": name,
+                    "copy": found + _SUFFIXES.get(source[:3], ""),
+                    "digest": found,
+                }
+            if is_url(source):
+                return {"name": name, "source": source, "digest": source}
+            stamp = _stamp(source)
+            found = self._digest(image, os.fsencode(source), stamp) if stamp else digest(image)
         except BadImage as error:
             where = source if isinstance(source, str) else ""
-            return {"name": image.name, "source": where, "problem": str(error)}
-        return {"name": image.name, "source": source.replace(os.sep, "/"), "digest": found}
+            return {"name": name, "source": where, "problem": str(error)}
+        return {
+            "name": name,
+            "source": source.replace(os.sep, "/"),
+            "digest": found,
+            "stamp": stamp,
+        }
 
-    def _digest(self, image: Image, path: str) -> str:
-        try:
-            status = os.stat(path)  # noqa: PTH116 (making a Path would take longer than the call)
-        except (OSError, ValueError):
-            return digest(image)  # It says what is wrong, and how to put it right.
-        name, stamp = os.fsencode(path), f"{status.st_size} {status.st_mtime_ns}"
+    def _digest(self, image: Image, path: bytes, stamp: str) -> str:
         query = "SELECT digest FROM files WHERE path = ? AND stamp = ?"
-        if known := self._known.execute(query, (name, stamp)).fetchone():
+        if known := self._known.execute(query, (path, stamp)).fetchone():
             return str(known[0])
         found = digest(image)
-        self._known.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", (name, stamp, found))
+        self._known.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", (path, stamp, found))
         self._has_news = True
         return found
 
@@ -100,16 +107,25 @@ def find_image(stored: StoredImage, folder: str, first_folder: str) -> Image:
     if "copy" in stored:
         return Image(str(Path(folder, IMAGES, stored["copy"])), name)
     source = stored["source"]
-    if folder != first_folder and source and not source.lower().startswith(_URL):
+    if folder != first_folder and "stamp" in stored:
         moved = posixpath.normpath(f"{folder}/{posixpath.relpath(source, first_folder)}")
-        if _has_digest(Image(moved, name), stored.get("digest")):
+        if _is_same(moved, stored):
             return Image(moved, name)
     return Image(source, name)
 
 
-def _has_digest(image: Image, expected: str | None) -> bool:
+def _is_same(path: str, stored: StoredImage) -> bool:
     """A file that merely has the right name must not pass for the one that was judged."""
     try:
-        return digest(image) == expected
+        return _stamp(path) == stored["stamp"] or digest(Image(path, path)) == stored["digest"]
     except BadImage:
         return False
+
+
+def _stamp(path: str) -> str:
+    """A file's size and time, or nothing if it cannot be reached."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (making a Path would take longer than the call)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"

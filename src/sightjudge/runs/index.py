@@ -48,7 +48,6 @@ class Index:
         *,
         earlier: Path | None,
         on_verdict: Callable[[Item, str, Outcome], None],
-        copy_images: bool = True,
     ) -> None:
         """Reads all of `items`. The folder keeps its old cases unless every row could be read.
 
@@ -68,7 +67,7 @@ class Index:
                 names = [(rubric, *identify(item, stored, rubric)) for rubric in rubrics]
                 offset = writer.write(item, stored, names)
                 drawn = self._draw(item)
-                if copy_images and drawn <= self.cutoff:
+                if drawn <= self.cutoff:
                     for image, description in zip(item.case.images, stored, strict=True):
                         keep_copy(self._folder, image, description)
                 for number, (rubric, key, fingerprint) in enumerate(names):

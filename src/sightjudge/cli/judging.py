@@ -1,0 +1,164 @@
+"""What `score`, `compare` and `rank` share: their flags, and the way from those to a summary."""
+
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sightjudge.cli.judge_options import judge_options
+from sightjudge.cli.main import EXIT_SOME_FAILED, EXIT_UNDER_THRESHOLD
+from sightjudge.cli.output import print_message
+from sightjudge.cli.summary import MEASURES, print_plan, print_summary
+from sightjudge.engines.base import Runtime
+from sightjudge.inputs.cases import ReadOptions, read_items
+from sightjudge.inputs.rubrics import load_rubric
+from sightjudge.judges.spec import JudgeOptions, describe_judge
+from sightjudge.records import InputError, Task
+from sightjudge.runs.dry_run import plan
+from sightjudge.runs.runner import RunUnfinished, run
+from sightjudge.runs.summary import Summary
+
+_PATH = click.Path(path_type=Path)
+
+
+def _columns(_context: click.Context, _flag: click.Parameter, pairs: Sequence[str]) -> Any:
+    columns: dict[str, str] = {}
+    for pair in pairs:
+        role, _, name = (part.strip() for part in pair.partition("="))
+        if not (role and name):
+            raise click.BadParameter(f"{pair!r} is not ROLE=NAME, such as response=my_output.")
+        if columns.setdefault(role, name) != name:
+            raise click.BadParameter(f"{role} is given twice.")
+    return columns
+
+
+_FLAGS = (
+    click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_PATH),
+    click.option(
+        "--out",
+        type=_PATH,
+        metavar="DIR",
+        help="The run's folder. The same command resumes it. [default: named after FILE]",
+    ),
+    click.option(
+        "--rubric",
+        "rubrics",
+        multiple=True,
+        metavar="RUBRIC",
+        help="A built-in name, a file or a sentence. Each gives its own verdict. "
+        "[default: the rubric column, or general]",
+    ),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=_columns,
+        metavar="ROLE=NAME",
+        help="Which column is which, as in response=my_output.",
+    ),
+    click.option(
+        "--join",
+        type=_PATH,
+        metavar="DATASET",
+        help="A table that has, by id, the images and references that FILE leaves out.",
+    ),
+    click.option(
+        "--image-root",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="Where image paths start. [default: the folder of FILE]",
+    ),
+    click.option(
+        "--sample",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Judge N seeded random ids, each with all its models.",
+    ),
+    click.option(
+        "--dry-run",
+        is_flag=True,
+        help="Check the input, show the first prompt and count the calls, without calling.",
+    ),
+)
+
+
+def judging_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the flags that `judge_files` takes."""
+    command = judge_options(command)
+    for flag in reversed(_FLAGS):
+        command = flag(command)
+    return command
+
+
+def judge_files(
+    task: Task,
+    *,
+    files: Sequence[Path],
+    out: Path | None,
+    rubrics: Sequence[str],
+    columns: dict[str, str],
+    join: Path | None,
+    image_root: Path | None,
+    sample: int | None,
+    dry_run: bool,
+    judge: JudgeOptions,
+    runtime: Runtime,
+    fail_under: float | None = None,
+) -> None:
+    """Runs the command, and exits with its status."""
+    if fail_under is not None and math.isnan(fail_under):
+        raise InputError("--fail-under needs a number.")
+    out = out or Path(f"{files[0].stem}-{task}")
+    loaded = [load_rubric(rubric) for rubric in rubrics]
+    spec = describe_judge(judge, task)
+    items = read_items(files, task, ReadOptions(columns=columns, image_root=image_root, join=join))
+    if dry_run:
+        planned = plan(items, task=task, spec=spec, out=out, rubrics=loaded, sample=sample)
+        print_plan(planned, spec)
+        raise click.exceptions.Exit(EXIT_SOME_FAILED if planned.known.failed else 0)
+    try:
+        with _stopping_on_sigterm():
+            summary = run(
+                items,
+                task=task,
+                spec=spec,
+                out=out,
+                rubrics=loaded,
+                runtime=runtime,
+                sample=sample,
+                progress=True,
+            )
+    except RunUnfinished as stop:
+        if stop.summary.ok or stop.summary.failed:
+            print_summary(stop.summary, task=task, spec=spec, price=runtime.price)
+        raise
+    print_summary(summary, task=task, spec=spec, price=runtime.price)
+    print_message(f"The verdicts are in {out}. Read them with `sightjudge export` or `report`.")
+    raise click.exceptions.Exit(_status(summary, task, fail_under))
+
+
+def _status(summary: Summary, task: Task, fail_under: float | None) -> int:
+    reached = summary.overall.value
+    if fail_under is not None and (reached is None or reached < fail_under):
+        found = "there is no verdict" if reached is None else f"it is {reached:.6g}"
+        print_message(f"The {MEASURES[task]} misses --fail-under {fail_under:g}: {found}.")
+        return EXIT_UNDER_THRESHOLD
+    return EXIT_SOME_FAILED if summary.failed else 0
+
+
+@contextmanager
+def _stopping_on_sigterm() -> Iterator[None]:
+    """Makes a scheduler's request to stop act as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

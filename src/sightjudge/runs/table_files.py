@@ -1,0 +1,174 @@
+"""Writing rows as JSON Lines, CSV, xlsx or Parquet. Text stays text in each."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from sightjudge.records import InputError, require_extra
+from sightjudge.runs.storage import replacing
+
+Row = dict[str, Any]
+Rows = Callable[[], Iterable[Row]]
+"""Gives the rows anew at each call, so that a first pass can find the columns."""
+
+XLSX_CELL_LIMIT = 32_767
+_XLSX_ROW_LIMIT = 1_048_575
+_XLSX_EXACT_NUMBERS = 10**15
+_PARQUET_BATCH = 2_000
+
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+# What XML cannot hold, and the underscore of text that a spreadsheet would take for such an escape.
+_XLSX_ESCAPED = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def write_table(path: Path, rows: Rows, types: dict[str, type]) -> int:
+    """Writes the kind of file that `path` names, and returns how many cells had to be cut.
+
+    `types` gives Parquet the type of columns that may hold nothing but nulls.
+    """
+    suffix = path.suffix.lower()
+    if suffix not in (".jsonl", ".csv", ".xlsx", ".parquet"):
+        raise InputError(f"Cannot write {path}. Give a .jsonl, .csv, .xlsx or .parquet file.")
+    with output_file(path) as file:
+        if suffix == ".xlsx":
+            return _write_xlsx(file, rows)
+        if suffix == ".parquet":
+            _write_parquet(file, rows, types)
+        elif suffix == ".csv":
+            _write_csv(file, rows)
+        else:
+            write_json_lines(file, rows())
+    return 0
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[BinaryIO]:
+    """A file that the user asked for. An older one stays unless all of the new one is written."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Give another --out.") from error
+
+
+def write_json_lines(file: BinaryIO, rows: Iterable[Row]) -> None:
+    for row in rows:
+        file.write(f"{json.dumps(row)}\n".encode())
+
+
+def write_parquet_batches(file: BinaryIO, rows: Iterable[Row], schema: Any, size: int) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    remaining = iter(rows)
+    with pyarrow.parquet.ParquetWriter(file, schema) as writer:
+        while batch := list(islice(remaining, size)):
+            writer.write_table(pyarrow.Table.from_pylist(batch, schema))
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON. What no text file can hold becomes U+FFFD."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return _NOT_TEXT.sub("\ufffd", text)
+
+
+def _columns(rows: Rows) -> list[str]:
+    return list({name: None for row in rows() for name in row})
+
+
+def _write_csv(file: BinaryIO, rows: Rows) -> None:
+    columns = _columns(rows)
+    text = TextIOWrapper(file, encoding="utf-8", newline="", write_through=True)
+    try:
+        writer = csv.writer(text)
+        writer.writerow(map(_csv_cell, columns))
+        writer.writerows([_csv_cell(row.get(name)) for name in columns] for row in rows())
+    finally:
+        text.detach()
+
+
+def _csv_cell(value: Any) -> str:
+    text = "" if value is None else as_text(value)
+    is_formula = isinstance(value, str) and _FORMULA.match(text) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if is_formula else text
+
+
+def _write_xlsx(file: BinaryIO, rows: Rows) -> int:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    if sum(1 for _ in rows()) > _XLSX_ROW_LIMIT:
+        raise InputError(f"A sheet holds {_XLSX_ROW_LIMIT:,} rows. Write .csv or .parquet instead.")
+    columns = _columns(rows)
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("verdicts")
+    sheet.freeze_panes = "A2"
+    cut = 0
+
+    def cell(value: Any) -> Any:
+        nonlocal cut
+        is_exact = isinstance(value, int) and abs(value) < _XLSX_EXACT_NUMBERS
+        if value is None or is_exact or isinstance(value, float):
+            return value
+        text = _XLSX_ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", as_text(value))
+        cut += len(text) > XLSX_CELL_LIMIT
+        written = WriteOnlyCell(sheet, text[:XLSX_CELL_LIMIT])
+        written.data_type = "s"  # Otherwise `=1+1` is stored as a formula, and `#N/A` as an error.
+        return written
+
+    sheet.append([cell(name) for name in columns])
+    for row in rows():
+        sheet.append([cell(row.get(name)) for name in columns])
+    book.save(file)
+    return cut
+
+
+def _write_parquet(file: BinaryIO, rows: Rows, types: dict[str, type]) -> None:
+    require_extra("parquet", "Writing Parquet", "pyarrow")
+    import pyarrow
+
+    seen: dict[str, set[type]] = {}
+    for row in rows():
+        for name, value in row.items():
+            seen.setdefault(name, set()).update(() if value is None else [_kind(value)])
+    kinds = {name: types.get(name) or _common_kind(found) for name, found in seen.items()}
+    arrow = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64()}
+    arrow |= {str: pyarrow.string(), list: pyarrow.list_(pyarrow.string())}
+    schema = pyarrow.schema([(as_text(name), arrow[kind]) for name, kind in kinds.items()])
+    converted = (
+        {as_text(name): _convert(value, kinds[name]) for name, value in row.items()}
+        for row in rows()
+    )
+    write_parquet_batches(file, converted, schema, _PARQUET_BATCH)
+
+
+def _kind(value: Any) -> type:
+    """A list is a list of texts. Whatever Parquet has no plain type for is stored as JSON text."""
+    if isinstance(value, list):
+        return list if all(isinstance(part, str) for part in value) else str
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**63):
+        return type(value)
+    return str
+
+
+def _common_kind(kinds: set[type]) -> type:
+    if kinds == {int, float}:
+        return float
+    return kinds.pop() if len(kinds) == 1 else str
+
+
+def _convert(value: Any, kind: type) -> Any:
+    if value is None:
+        return None
+    if kind is list:
+        return [as_text(part) for part in value]
+    return as_text(value) if kind is str else kind(value)
