@@ -1,0 +1,238 @@
+"""One table as entries: finds its format and columns, and checks that it has those it needs."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from sightjudge.inputs import papers
+from sightjudge.inputs.cells import as_name
+from sightjudge.inputs.columns import ROLES, Layout, find_layout, listing, unmatched
+from sightjudge.inputs.entries import Entry, EntryReader, export_columns
+from sightjudge.inputs.image_files import is_url
+from sightjudge.inputs.limits import MAX_COLUMNS
+from sightjudge.inputs.spool import Spool
+from sightjudge.inputs.tables import Row, Source, name_of, path_of, read_rows
+from sightjudge.records import Image, InputError
+
+CAPTION_INSTRUCTION = "Describe this image."
+_FIRST_ROWS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    """How to read tables."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The column for a part, as in `{"response": "my_output"}`. An empty name turns it off."""
+    image_root: Path | None = None
+    """What image paths are relative to, in place of their table's folder."""
+    join: Path | None = None
+    """A table that supplies, by id, the parts that the others leave out."""
+
+
+class Table:
+    """A table whose first rows have been read."""
+
+    def __init__(
+        self,
+        source: Source,
+        options: ReadOptions,
+        *,
+        dataset: bool = False,
+        allow_paths: bool = True,
+    ) -> None:
+        self.name = name_of(source)
+        self._chosen, self._dataset = options.columns, dataset
+        path = path_of(source)
+        folder = (path.parent if path else Path()).absolute()
+        root = Path(options.image_root).absolute() if options.image_root else folder
+        if options.image_root and not root.is_dir():
+            raise InputError(f"--image-root {options.image_root} is not a folder. Check the path.")
+        self._reader = EntryReader(folder=folder, image_root=root, allow_paths=allow_paths)
+        self._rows = read_rows(source)
+        self._first = list(islice(self._rows, _FIRST_ROWS))
+        self._convert = papers.converter_for(self._first[0].values)
+        self._names: dict[str, None] = {}
+        self.layout: Layout = {}
+        self._learn({key: None for row in self._first for key in self._values(row)})
+
+    @property
+    def unmatched(self) -> set[str]:
+        """The parts for which `--column` names a column that is not here."""
+        return unmatched(list(self._names), self._chosen, self.name)
+
+    @property
+    def is_paper(self) -> bool:
+        return self._convert is not None
+
+    def lacking(self, part: str, fix: str) -> InputError:
+        return InputError(
+            f"{self.name} has no {part}. Its columns are {listing(self._names)}. {fix}"
+        )
+
+    def might_hold_a_question(self) -> bool:
+        """Whether a column that plays no part has words in it."""
+        placed = set(chain(*self.layout.values()))
+        cells = (v for row in self._first for key, v in row.values.items() if key not in placed)
+        return any(isinstance(v, str) and (" " in v.strip() or not v.isascii()) for v in cells)
+
+    def entries(self) -> Iterator[Entry]:
+        rows, self._first = chain(self._first, self._rows), []
+        if "index" not in self._names or len(self.layout.get("image", ())) != 1:
+            return map(self._entry, rows)
+        return map(self._entry, _with_shared_images(rows, self.layout["image"][0]))
+
+    def _entry(self, row: Row) -> Entry:
+        values = self._values(row)
+        if not values.keys() <= self._names.keys():
+            self._learn(values)
+        layout = self.layout
+        columns = export_columns(row.values, layout)
+        if self._convert:
+            columns |= {name: values[name] for name in papers.EXTRA_COLUMNS if name in values}
+        number = "" if layout.get("id") else str(row.number)
+        entry = Entry(id=number, origin=row.origin, columns=columns)
+        try:
+            self._reader.fill(entry, values, layout)
+        except InputError as error:
+            raise InputError(f"{row.origin}: {error}") from None
+        entry.id = entry.id or f"row {row.number}"
+        return entry
+
+    def _values(self, row: Row) -> dict[str, Any]:
+        """The row's values, with a paper's parts and the nested ones that `--column` names."""
+        values = row.values
+        if self._convert:
+            try:
+                parts = self._convert(row)
+            except InputError as error:
+                raise InputError(f"{row.origin}: {error}") from None
+            if "image" in parts and self._reader.allow_paths:
+                parts["image"] = papers.find_image(parts["image"], self._reader.image_root)
+            values = {**values, **parts}
+        for name in self._chosen.values():
+            if "." in name and name not in values:
+                values = {**values, **_nested(values, name)}
+        return values
+
+    def _learn(self, names: Mapping[str, Any]) -> None:
+        """Finds the columns among all the keys so far, so a key that one row lacks moves none."""
+        self._names |= dict.fromkeys(names)
+        if len(self._names) > MAX_COLUMNS:
+            raise InputError(f"{self.name} has more columns than the limit of {MAX_COLUMNS:,}.")
+        chosen = self._chosen
+        if self._dataset:
+            chosen = {k: v for k, v in chosen.items() if k.lower() not in _OWN_PARTS}
+        if self._convert:
+            chosen = {role: role if role in self._names else "" for role in ROLES} | dict(chosen)
+        self.layout = find_layout(list(self._names), chosen, self.name, dataset=self._dataset)
+
+
+_OWN_PARTS = ("response", "responses", "model", "models", "human")
+
+
+def _nested(values: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """The value at a path such as `choices.0.text`, under that name."""
+    value: Any = values
+    for step in name.split("."):
+        if isinstance(value, list):
+            value = {str(index): part for index, part in enumerate(value)}
+        if not isinstance(value, Mapping) or step not in value:
+            return {}
+        value = value[step]
+    return {name: value}
+
+
+def _with_shared_images(rows: Iterator[Row], column: str) -> Iterator[Row]:
+    """In place of an image, VLMEvalKit may give the `index` of an earlier row that holds it."""
+    with closing(Spool[str]()) as images:
+        for row in rows:
+            cell = row.values.get(column)
+            if isinstance(cell, str) and len(cell) > 64:
+                images.add(str(row.values.get("index")), cell)
+            elif isinstance(cell, str | int) and (shared := images.get(as_name(cell))):
+                row.values[column] = shared[0]
+            yield row
+
+
+class Dataset:
+    """The table of `--join`, by id."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.table = Table(path, options, dataset=True)
+        self._entries = Spool[Entry]()
+        for entry in self.table.entries():
+            if earlier := self._entries.get(entry.id):
+                raise repeated_id(earlier[0], entry)
+            self._entries.add(entry.id, entry)
+
+    def complete(self, entry: Entry) -> None:
+        """Gives an entry the parts that it lacks."""
+        found = self._entries.get(entry.id)
+        if not found:
+            entry.problem = entry.problem or f'the id "{entry.id}" is not in {self.table.name}.'
+            return
+        known = found[0]
+        # A harness often copies the dataset's paths, which do not hold from its own folder.
+        if known.images is not None and not (entry.images and all(map(_exists, entry.images))):
+            entry.images = known.images
+        if known.problem and not entry.problem:
+            entry.problem = f"{known.origin}: {known.problem}"
+        entry.instruction = entry.instruction or known.instruction or entry.instruction
+        entry.reference = entry.reference or known.reference
+        entry.context = entry.context or known.context
+        entry.rubric = entry.rubric or known.rubric
+        entry.group = entry.group or known.group
+        entry.columns = known.columns | entry.columns
+
+    def close(self) -> None:
+        self._entries.close()
+
+
+def _exists(image: Image) -> bool:
+    source = image.source
+    return isinstance(source, bytes) or is_url(source) or os.path.isfile(source)  # noqa: PTH113
+
+
+def repeated_id(first: Entry, second: Entry) -> InputError:
+    model = f' for the model "{second.models[0]}"' if second.models else ""
+    return InputError(
+        f'{first.origin} and {second.origin} have the same id, "{second.id}"{model}. '
+        "Give each row its own id, or choose another column with --column id=NAME."
+    )
+
+
+def check_columns(table: Table, dataset: Table | None) -> str | None:
+    """Refuses a table that lacks a part. Returns the instruction for rows, if it has none."""
+    joined = dataset.layout if dataset else {}
+    parts = {**joined, **table.layout}
+    if not (table.layout.get("response") or table.layout.get("responses")):
+        raise table.lacking(
+            "responses to judge",
+            "Name their column with --column response=NAME. If it holds only questions, collect "
+            "answers with `sightjudge respond`, or pass it as --join beside a file of answers.",
+        )
+    if dataset and bool(table.layout.get("id")) != bool(joined.get("id")):
+        raise (dataset if table.layout.get("id") else table).lacking(
+            "id column for --join to match by", "Name it with --column id=NAME."
+        )
+    if "image" not in parts:
+        raise table.lacking(
+            "image column",
+            "Name it with --column image=NAME, or take the images from a dataset with --join. "
+            "To judge the text alone, pass --column image= with no name.",
+        )
+    if table.layout.get("instruction") or joined.get("instruction"):
+        return None
+    doubtful = table.might_hold_a_question() and table.layout.get("response") != ("caption",)
+    if doubtful and "instruction" not in parts:
+        raise table.lacking(
+            "instruction column",
+            "Name it with --column instruction=NAME. If the responses are captions, pass "
+            "--column instruction= with no name.",
+        )
+    return CAPTION_INSTRUCTION
