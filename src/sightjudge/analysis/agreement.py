@@ -1,0 +1,262 @@
+"""How well a judge agrees with people or with another judge."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from sightjudge.analysis.bootstrap import RESAMPLES, Estimate, Floats, bootstrap, estimate_mean
+from sightjudge.analysis.judged import (
+    OWN_RUBRICS,
+    Judged,
+    all_have_expected,
+    as_judged,
+    by_rubric,
+    clusters,
+    split,
+)
+from sightjudge.analysis.measures import pairs, rankings, scores
+from sightjudge.analysis.measures.base import Confusion, MeasuresOf
+from sightjudge.analysis.pairing import partners
+from sightjudge.analysis.scale import Scale, scale_of_scores
+from sightjudge.records import Task
+from sightjudge.runs.folder import Result
+
+HEADLINES: Mapping[Task, tuple[str, str]] = {
+    "score": ("pearson", "Pearson's correlation"),
+    "compare": ("accuracy", "Accuracy with ties"),
+    "rank": ("kendall_tau", "Kendall's tau"),
+}
+"""Each task's main figure: its name among the metrics, and in a sentence."""
+
+_NAMES = {"score": scores.NAMES, "compare": pairs.NAMES, "rank": rankings.NAMES}
+_FEW = 30
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Agreement:
+    """The figures for some rows. Each group and each rubric has one of its own."""
+
+    n: int
+    """The rows with both a verdict and a label."""
+    failed: int
+    """The labelled rows that the judge failed on. They are in no figure."""
+    metrics: Mapping[str, Estimate]
+    """With several rubrics these are undefined, and `rubrics` has the figures."""
+    chance: Mapping[str, float] = field(default_factory=dict)
+    confusion: Confusion | None = None
+    uses: str | None = None
+    """For scores: `expected` or `score`."""
+    finding: str = ""
+    notes: tuple[str, ...] = ()
+    groups: Mapping[str, "Agreement"] = field(default_factory=dict)
+    rubrics: Mapping[str, "Agreement"] = field(default_factory=dict)
+    """Empty unless there are several."""
+    versus: "Agreement | None" = None
+    """This judge's figures minus a rival's, on the cases that both judged."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def measure_agreement(
+    results: Iterable[Result | Judged],
+    task: Task,
+    *,
+    scale: Scale | None = None,
+    whole_scores: bool = False,
+    rival: Iterable[Result | Judged] | None = None,
+    by_group: bool = True,
+    resamples: int = RESAMPLES,
+) -> Agreement:
+    """Measures verdicts against their `human` labels.
+
+    `scale` is the labels' own, where it should not be taken from them. `whole_scores` ignores
+    expected scores. `rival` is another judge's results for the same cases.
+    """
+    rows = as_judged(results)
+    study = _Study(task, "people", scale, whole_scores, by_group, resamples)
+    parts = {name: study.measure(part, name) for name, part in by_rubric(rows).items()}
+    if rival is not None:
+        for name, both in _paired(rows, as_judged(rival)).items():
+            parts[name] = replace(parts[name], versus=study.difference(both))
+    return study.gather(parts)
+
+
+def measure_between(
+    results: Iterable[Result | Judged],
+    reference: Iterable[Result | Judged],
+    task: Task,
+    *,
+    whole_scores: bool = False,
+) -> Agreement:
+    """Measures verdicts against another judge's, which stand in for labels.
+
+    Scores also get `mean_difference`: how much higher they are than the other judge's.
+    """
+    parts = {}
+    study = _Study(task, "the other judge", None, whole_scores, True, RESAMPLES)
+    for name, both in _paired(as_judged(results), as_judged(reference)).items():
+        if task == "score":
+            parts[name] = _between_scores(study, both, name)
+        else:
+            rows = [replace(row, human=(other.verdict,)) for row, other in both]
+            parts[name] = study.measure(rows, name)
+    return study.gather(parts)
+
+
+_Paired = Sequence[tuple[Judged, Judged]]
+
+
+def _paired(rows: Sequence[Judged], others: Sequence[Judged]) -> dict[str, _Paired]:
+    """For each rubric, the rows that the other judge has a verdict on, with that verdict."""
+    partner = dict(zip(map(id, rows), partners(rows, others), strict=True))
+    return {
+        name: [
+            (row, other)
+            for row in part
+            if (other := partner[id(row)]) and other.verdict is not None
+        ]
+        for name, part in by_rubric(rows).items()
+    }
+
+
+def _between_scores(study: "_Study", both: _Paired, rubric: str) -> Agreement:
+    expected = not study.whole_scores and all(map(all_have_expected, zip(*both, strict=True)))
+    rows = [replace(row, human=(other.score(expected),)) for row, other in both]
+    scale = scale_of_scores(row.human[0] for row in rows)
+    found = replace(study, scale=scale, whole_scores=not expected).measure(rows, rubric)
+    judged = [row for row in rows if row.verdict is not None]
+    gap = estimate_mean([row.score(expected) - row.human[0] for row in judged], clusters(judged))
+    return replace(found, metrics={**found.metrics, "mean_difference": gap})
+
+
+@dataclass(frozen=True, slots=True)
+class _Study:
+    """The settings that every rubric and group is measured with."""
+
+    task: Task
+    against: str
+    scale: Scale | None
+    whole_scores: bool
+    by_group: bool
+    resamples: int
+
+    def gather(self, parts: Mapping[str, Agreement]) -> Agreement:
+        if len(parts) <= 1:
+            return next(iter(parts.values())) if parts else self.measure([], "")
+        return Agreement(
+            n=sum(part.n for part in parts.values()),
+            failed=sum(part.failed for part in parts.values()),
+            metrics=self._undefined(),
+            finding=f"The {len(parts)} rubrics are measured apart, and never pooled.",
+            rubrics=parts,
+        )
+
+    def measure(self, rows: Sequence[Judged], rubric: str) -> Agreement:
+        usable = _usable(rows)
+        measures, basis = self._measures(usable)
+        whole = self._figures(rows, measures)
+        parts = split(rows, lambda row: row.group) if self.by_group and usable else {}
+        groups = {name: self._figures(part, measures) for name, part in parts.items()}
+        return replace(
+            whole,
+            uses=basis and ("expected" if basis.expected else "score"),
+            finding=self._finding(whole),
+            notes=_notes(usable, basis, groups, rubric) if usable else (),
+            groups=groups,
+        )
+
+    def difference(self, both: _Paired) -> Agreement:
+        shared = [(row, other) for row, other in both if _usable([row])]
+        if not shared:
+            finding = "The two judges share no labelled case."
+            return Agreement(n=0, failed=0, metrics=self._undefined(), finding=finding)
+        ours = [row for row, _ in shared]
+        theirs = [replace(other, human=row.human, group=row.group) for row, other in shared]
+        first, second = (self._measures(rows)[0](rows) for rows in (ours, theirs))
+
+        def gaps(weights: Floats) -> dict[str, Floats]:
+            mine, other = first(weights), second(weights)
+            return {name: mine[name] - other[name] for name in mine if "raters_" not in name}
+
+        metrics = bootstrap(gaps, clusters(ours), resamples=self.resamples)
+        failed = sum(row.failed for row, _ in both if row.human)
+        finding = self._difference_finding(metrics, len(shared))
+        return Agreement(n=len(shared), failed=failed, metrics=metrics, finding=finding)
+
+    def _measures(self, rows: Sequence[Judged]) -> tuple[MeasuresOf, scores.Basis | None]:
+        if self.task == "score":
+            basis = scores.Basis.of(rows, self.scale, self.whole_scores)
+            return partial(scores.ScoreMeasures, basis=basis), basis
+        return (pairs.PairMeasures if self.task == "compare" else rankings.RankingMeasures), None
+
+    def _figures(self, rows: Sequence[Judged], measures_of: MeasuresOf) -> Agreement:
+        usable, failed = _usable(rows), sum(row.failed for row in rows if row.human)
+        if not usable:
+            return Agreement(n=0, failed=failed, metrics=self._undefined())
+        measures = measures_of(usable)
+        return Agreement(
+            n=len(usable),
+            failed=failed,
+            metrics=bootstrap(measures, clusters(usable), resamples=self.resamples),
+            chance=measures.chance(),
+            confusion=measures.confusion(),
+        )
+
+    def _undefined(self) -> dict[str, Estimate]:
+        return dict.fromkeys(_NAMES[self.task], Estimate())
+
+    def _finding(self, found: Agreement) -> str:
+        if not found.n:
+            return "No case has both a verdict and a label."
+        name, title = HEADLINES[self.task]
+        if (figure := found.metrics[name]).value is None:
+            return f"{title} is undefined: the scores or the labels are all the same."
+        sentence = f"{title} against {self.against} is {figure:.2f} on {found.n:,} cases"
+        sentence += f", where chance is {found.chance.get(name, 0):.2f}"
+        if (ceiling := found.metrics.get(f"raters_{name}", Estimate()).value) is not None:
+            sentence += f" and the raters reach {ceiling:.2f} with each other"
+        return f"{sentence}."
+
+    def _difference_finding(self, metrics: Mapping[str, Estimate], n: int) -> str:
+        name, title = HEADLINES[self.task]
+        gap, verdict = metrics[name], "The difference between the judges is not resolved"
+        if gap.excludes_zero and gap.value is not None:
+            verdict = f"This judge agrees with people {'more' if gap.value > 0 else 'less'}"
+        return f"{verdict}: {title} minus the other judge's is {gap:+.2f} on {n:,} cases."
+
+
+def _usable(rows: Iterable[Judged]) -> list[Judged]:
+    return [row for row in rows if row.human and row.verdict is not None]
+
+
+def _notes(
+    rows: Sequence[Judged], basis: scores.Basis | None, groups: Mapping[str, Agreement], rubric: str
+) -> tuple[str, ...]:
+    """What a reader needs to know of how the figures were reached."""
+    notes = _score_notes(rows, basis, groups) if basis else []
+    if rubric == OWN_RUBRICS:
+        notes.append("The cases have rubrics of their own, so they are measured together.")
+    units = set(clusters(rows))
+    unit = "rows" if len(units) == len(rows) else "images"
+    notes.append(f"The 95% intervals come from resampling {len(units):,} {unit}.")
+    if len(units) < _FEW:
+        notes.append(f"That is too few to rely on: below {_FEW}, even the intervals are rough.")
+    return tuple(notes)
+
+
+def _score_notes(
+    rows: Sequence[Judged], basis: scores.Basis, groups: Mapping[str, Agreement]
+) -> list[str]:
+    lacking = sum(row.expected is None for row in rows)
+    if basis.expected:
+        notes = ["The figures use expected scores, but kappa and the matrix use whole ones."]
+    elif 0 < lacking < len(rows):
+        notes = [f"The figures use whole scores, as {lacking:,} rows have no expected score."]
+    else:
+        notes = ["The figures use the column `score`."]
+    notes.append(f"Labels are read on a scale from {basis.label_scale}.")
+    if left_out := sum(group.metrics["pearson"].value is None for group in groups.values()):
+        notes.append(f"The mean of the groups leaves out {left_out:,} with no correlation.")
+    return notes

@@ -1,0 +1,81 @@
+"""What the measures of every task have in common."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from sightjudge.analysis.bootstrap import Codes, Floats
+from sightjudge.analysis.judged import Judged
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Confusion:
+    """`counts[i][j]` ratings were `human[i]` where the judge said `judge[j]`."""
+
+    human: tuple[str, ...]
+    judge: tuple[str, ...]
+    counts: tuple[tuple[int, ...], ...]
+
+    @classmethod
+    def count(
+        cls, pairs: Iterable[tuple[Any, Any]], human: Sequence[Any], judge: Sequence[Any]
+    ) -> "Confusion":
+        """Counts pairs of a label and a verdict."""
+        found = Counter(pairs)
+        return cls(
+            human=tuple(map(str, human)),
+            judge=tuple(map(str, judge)),
+            counts=tuple(tuple(found[label, verdict] for verdict in judge) for label in human),
+        )
+
+
+class Measures(Protocol):
+    """The measures on some rows, each of which has a verdict and a label."""
+
+    def __call__(self, weights: Floats) -> Mapping[str, Floats]:
+        """Each figure in each resample."""
+
+    def chance(self) -> dict[str, float]:
+        """What a judge that guesses evenly would get."""
+
+    def confusion(self) -> Confusion | None: ...
+
+
+MeasuresOf = Callable[[Sequence[Judged]], Measures]
+
+
+class Matched(NamedTuple):
+    """Answers side by side with the labels that they are measured against."""
+
+    rows: Codes
+    """The row that each comes from, to find its weight."""
+    answers: list[Any]
+    labels: list[Any]
+
+    @classmethod
+    def of(cls, triples: Sequence[tuple[int, Any, Any]]) -> "Matched":
+        rows, answers, labels = ([triple[part] for triple in triples] for part in range(3))
+        return cls(np.array(rows, dtype=np.intp), answers, labels)
+
+
+def each_rating(rows: Sequence[Judged]) -> Matched:
+    """The verdicts against the labels, with each rater's label as a row of its own."""
+    return Matched.of(
+        [(index, row.verdict, label) for index, row in enumerate(rows) for label in row.human]
+    )
+
+
+def each_other(rows: Sequence[Judged]) -> Matched:
+    """Each rater against each other rater of the same row."""
+    return Matched.of(
+        [(index, *two) for index, row in enumerate(rows) for two in permutations(row.human, 2)]
+    )
+
+
+def of_raters(figures: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Names figures as the raters' agreement with each other, which is the judge's ceiling."""
+    return {f"raters_{name}": values for name, values in figures.items()}

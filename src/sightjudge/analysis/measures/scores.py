@@ -1,0 +1,146 @@
+"""Agreement on scores."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightjudge.analysis import correlation
+from sightjudge.analysis.bootstrap import Floats, mean_of_defined
+from sightjudge.analysis.judged import Judged, all_have_expected
+from sightjudge.analysis.measures.base import (
+    Confusion,
+    Matched,
+    each_other,
+    each_rating,
+    of_raters,
+)
+from sightjudge.analysis.scale import Scale, are_yes_no, scale_of_labels, scale_of_scores
+
+NAMES = (
+    "pearson",
+    "spearman",
+    "kendall_b",
+    "kendall_c",
+    "kendall_c_each_rating",
+    "weighted_kappa",
+    "group_mean_pearson",
+)
+_MOST_LEVELS = 11
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Basis:
+    """How scores and labels are read. It is settled once, so that all groups are read alike."""
+
+    expected: bool
+    score_scale: Scale
+    label_scale: Scale
+    yes_no: bool
+
+    @classmethod
+    def of(
+        cls, rows: Sequence[Judged], scale: Scale | None = None, whole_scores: bool = False
+    ) -> "Basis":
+        labels = {label for row in rows for label in row.human}
+        label_scale = scale_of_labels(labels, scale)
+        return cls(
+            expected=not whole_scores and all_have_expected(rows),
+            score_scale=scale_of_scores(row.verdict for row in rows),
+            label_scale=label_scale,
+            yes_no=are_yes_no(labels, label_scale),
+        )
+
+
+class ScoreMeasures:
+    """Correlations are with the raters' mean. Kappa and the AUC take each rating as a row."""
+
+    def __init__(self, rows: Sequence[Judged], basis: Basis) -> None:
+        self._basis = basis
+        self._scores = np.array([row.score(basis.expected) for row in rows])
+        self._labels = np.array([math.fsum(row.human) / len(row.human) for row in rows])
+        self._ratings = each_rating(rows)
+        self._rater_pairs, self._one_and_rest = each_other(rows), _one_and_rest(rows)
+        names = np.array([row.group for row in rows], dtype=object)
+        groups = dict.fromkeys(name for name in names if name is not None)
+        self._groups = [np.flatnonzero(names == name) for name in groups]
+
+    def __call__(self, weights: Floats) -> dict[str, Floats]:
+        figures = _correlations(self._scores, self._labels, weights)
+        figures |= self._by_rating(weights[self._ratings.rows])
+        figures["group_mean_pearson"] = self._group_mean_pearson(weights)
+        if self._rater_pairs.answers:
+            figures |= of_raters(self._ceiling(weights))
+        return figures
+
+    def _by_rating(self, weights: Floats) -> dict[str, Floats]:
+        basis, (whole, ratings) = self._basis, _numbers(self._ratings)
+        scores = self._scores[self._ratings.rows]
+        stretched = basis.score_scale.stretched(whole, basis.label_scale)
+        figures = {
+            "kendall_c_each_rating": correlation.kendall(scores, ratings, weights).c,
+            "weighted_kappa": correlation.quadratic_kappa(stretched, ratings, weights),
+        }
+        if basis.yes_no:
+            figures["auc"] = correlation.auc(scores, ratings, weights)
+        return figures
+
+    def _group_mean_pearson(self, weights: Floats) -> Floats:
+        each = [
+            correlation.pearson(self._scores[group], self._labels[group], weights[group])
+            for group in self._groups
+        ]
+        return mean_of_defined(np.reshape(each, (-1, weights.shape[1])))
+
+    def _ceiling(self, weights: Floats) -> dict[str, Floats]:
+        """One rater stands in for the judge, and is measured against the others."""
+        figures = _correlations(*_numbers(self._one_and_rest), weights[self._one_and_rest.rows])
+        pairs = (*_numbers(self._rater_pairs), weights[self._rater_pairs.rows])
+        figures["weighted_kappa"] = correlation.quadratic_kappa(*pairs)
+        figures["kendall_c_each_rating"] = correlation.kendall(*pairs).c
+        return figures
+
+    def chance(self) -> dict[str, float]:
+        return {"auc": 0.5} if self._basis.yes_no else {}
+
+    def confusion(self) -> Confusion | None:
+        """Values are rounded to whole ones. A long scale, such as 0 to 100, gets no matrix."""
+        human, judge = (
+            range(_whole(scale.lowest), _whole(scale.highest) + 1)
+            for scale in (self._basis.label_scale, self._basis.score_scale)
+        )
+        if human[_MOST_LEVELS:] or judge[_MOST_LEVELS:]:
+            return None
+        labels, scores = map(_whole, self._ratings.labels), map(_whole, self._ratings.answers)
+        return Confusion.count(zip(labels, scores, strict=True), human, judge)
+
+
+def _correlations(x: Floats, y: Floats, weights: Floats) -> dict[str, Floats]:
+    tau = correlation.kendall(x, y, weights)
+    return {
+        "pearson": correlation.pearson(x, y, weights),
+        "spearman": correlation.spearman(x, y, weights),
+        "kendall_b": tau.b,
+        "kendall_c": tau.c,
+    }
+
+
+def _one_and_rest(rows: Sequence[Judged]) -> Matched:
+    """Each rating against the mean of the other ratings of its row."""
+    return Matched.of(
+        [
+            (index, label, math.fsum((*row.human, -label)) / (len(row.human) - 1))
+            for index, row in enumerate(rows)
+            if len(row.human) > 1
+            for label in row.human
+        ]
+    )
+
+
+def _numbers(matched: Matched) -> tuple[Floats, Floats]:
+    return np.array(matched.answers, dtype=float), np.array(matched.labels, dtype=float)
+
+
+def _whole(value: float) -> int:
+    return math.floor(value + 0.5)
