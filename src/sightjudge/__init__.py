@@ -1,1 +1,41 @@
-"""A vision-language model judges what other models say about images."""
+"""A vision-language model judges what other models say about images.
+
+    import sightjudge
+
+    result = sightjudge.score(image="cat.jpg", instruction="Describe it.", response="A cat.")
+    results = sightjudge.score("answers.jsonl", rubric="faithfulness")
+
+Only the names in `__all__` are public. Each is imported when it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sightjudge.api.functions import compare, rank, score
+    from sightjudge.api.judge import Judge
+    from sightjudge.api.results import Result, Results
+    from sightjudge.records.errors import InputError, RunStopped
+
+__all__ = ["InputError", "Judge", "Result", "Results", "RunStopped", "compare", "rank", "score"]
+
+_MODULES = {
+    "InputError": "records.errors",
+    "Judge": "api.judge",
+    "Result": "api.results",
+    "Results": "api.results",
+    "RunStopped": "records.errors",
+    "compare": "api.functions",
+    "rank": "api.functions",
+    "score": "api.functions",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'sightjudge' has no attribute {name!r}")
+    return getattr(import_module(f"sightjudge.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -29,8 +29,8 @@ _PATH = click.Path(path_type=Path)
 def _columns(_context: click.Context, _flag: click.Parameter, pairs: Sequence[str]) -> Any:
     columns: dict[str, str] = {}
     for pair in pairs:
-        role, _, name = (part.strip() for part in pair.partition("="))
-        if not (role and name):
+        role, equals, name = (part.strip() for part in pair.partition("="))
+        if not (role and equals):
             raise click.BadParameter(f"{pair!r} is not ROLE=NAME, such as response=my_output.")
         if columns.setdefault(role, name) != name:
             raise click.BadParameter(f"{role} is given twice.")
@@ -59,7 +59,7 @@ _FLAGS = (
         multiple=True,
         callback=_columns,
         metavar="ROLE=NAME",
-        help="Which column is which, as in response=my_output.",
+        help="Which column is which, as in response=my_output. No NAME ignores the role.",
     ),
     click.option(
         "--join",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sightjudge.records import Failure, Item, Outcome, Score, Task
-from sightjudge.runs.folder import Result, Run
+from sightjudge.runs.folder import Run
 
 VERDICT_COLUMNS: dict[Task, dict[str, type]] = {
     "score": {"score": int, "expected": float},
@@ -32,11 +32,10 @@ def verdict_fields(outcome: Outcome | None, task: Task) -> dict[str, Any]:
     return {"status": "ok", "error": None, "feedback": outcome.feedback, **fields}
 
 
-def export_row(result: Result, task: Task, *, calibrated: bool = False) -> dict[str, Any]:
+def export_row(item: Item, outcome: Outcome | None, *, calibrated: bool = False) -> dict[str, Any]:
     """The verdict, then the input's columns. `calibrated` gives a failure those columns too."""
-    item = result.item
     row = {"id": item.id, "rubric": item.case.rubric.name}
-    row |= verdict_fields(result.outcome, task)
+    row |= verdict_fields(outcome, item.case.task)
     if calibrated:
         row |= {name: row.get(name) for name in _CALIBRATED_COLUMNS}
     judged = _what_was_judged(item)
@@ -58,7 +57,7 @@ def export_rows(run: Run) -> Iterator[dict[str, Any]]:
     calibrated = first is not None and _is_calibrated(first)
     for result in run.results():
         if result.outcome is not None:
-            yield export_row(result, run.task, calibrated=calibrated)
+            yield export_row(result.item, result.outcome, calibrated=calibrated)
 
 
 def _is_calibrated(score: Score) -> bool:

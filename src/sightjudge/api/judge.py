@@ -1,0 +1,121 @@
+"""A judge for Python callers, to await or to pass to `score`, `compare` and `rank`."""
+
+import asyncio
+import difflib
+import os
+from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from sightjudge.api.results import Result, make_result
+from sightjudge.engines.base import Runtime
+from sightjudge.engines.budget import Budget
+from sightjudge.inputs.cases import case_from_mapping
+from sightjudge.inputs.rubrics import load_rubric
+from sightjudge.judges.build import OpenJudge, open_judge
+from sightjudge.judges.spec import JudgeOptions, JudgeSpec, describe_judge
+from sightjudge.records import Case, InputError, Item, Outcome, Rubric, Task
+
+JudgeName = str | os.PathLike[str] | Sequence[str] | None
+RubricLike = str | Path | Mapping[str, Any] | Rubric
+
+CASE_KEYWORDS = ("image", "images", "instruction", "response", "responses", "reference", "context")
+
+_RUNTIME_SETTINGS = [field.name for field in fields(Runtime)]
+_JUDGE_SETTINGS = [field.name for field in fields(JudgeOptions) if field.name != "judge"]
+
+_Opened = tuple[OpenJudge, AsyncGenerator[None, None]]
+
+
+class Judge:
+    """A judge whose methods can be awaited, many at once. It connects or loads on first use.
+
+        async with sightjudge.Judge("openai:gpt-6-luna", concurrency=32) as judge:
+            result = await judge.score(image="cat.jpg", instruction="What is it?", response="A cat")
+
+    `name` is what `--judge` takes, or a list for a jury. Each of `settings` is a flag of the
+    command line, as in `base_url=...`, `max_tokens=500`, `cache=False` or `price=(0.25, 2)`.
+    """
+
+    def __init__(self, name: JudgeName = None, **settings: Any) -> None:
+        refuse_unknown(settings, _JUDGE_SETTINGS + _RUNTIME_SETTINGS)
+        self._name, self._settings = name, settings
+        names = [name] if isinstance(name, str | os.PathLike) else name or []
+        chosen = {key: value for key, value in settings.items() if value is not None}
+        self._runtime = Runtime(
+            **{key: chosen.pop(key) for key in chosen.keys() & _RUNTIME_SETTINGS}
+        )
+        if self._runtime.concurrency is not None and self._runtime.concurrency < 1:
+            raise InputError(f"concurrency is {self._runtime.concurrency}. Give 1 or more.")
+        self._options = JudgeOptions(judge=tuple(map(os.fspath, names)), **chosen)
+        self._budget = Budget(self._runtime)
+        self._opened: dict[tuple[asyncio.AbstractEventLoop, Task], _Opened] = {}
+
+    async def score(self, *, rubric: RubricLike | None = None, **case: Any) -> Result:
+        """Scores one `response` to an `instruction` about an `image`."""
+        return await self._judge("score", case, rubric)
+
+    async def compare(self, *, rubric: RubricLike | None = None, **case: Any) -> Result:
+        """Picks the better of two `responses`."""
+        return await self._judge("compare", case, rubric)
+
+    async def rank(self, *, rubric: RubricLike | None = None, **case: Any) -> Result:
+        """Orders 2 to 10 `responses`."""
+        return await self._judge("rank", case, rubric)
+
+    async def __call__(self, case: Case) -> Outcome:
+        """Makes it a judge like those inside the package, for the integrations."""
+        key = asyncio.get_running_loop(), case.task
+        if key not in self._opened:
+            judge = open_judge(self._describe(case.task), self._runtime, self._budget)
+            lifetime = _closing_with_its_loop(judge)
+            self._opened = {k: v for k, v in self._opened.items() if not k[0].is_closed()}
+            self._opened[key] = judge, lifetime
+            await anext(lifetime)
+        return await self._opened[key][0](case)
+
+    async def aclose(self) -> None:
+        """Releases this loop's connections. A later call takes them up again."""
+        loop = asyncio.get_running_loop()
+        for key in [key for key in self._opened if key[0] is loop]:
+            await self._opened.pop(key)[1].aclose()
+
+    async def __aenter__(self) -> "Judge":
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+    def __getstate__(self) -> tuple[JudgeName, dict[str, Any]]:
+        return self._name, self._settings
+
+    def __setstate__(self, state: tuple[JudgeName, dict[str, Any]]) -> None:
+        Judge.__init__(self, state[0], **state[1])
+
+    def __repr__(self) -> str:
+        return f"Judge({self._name!r})"
+
+    def _describe(self, task: Task) -> JudgeSpec:
+        return describe_judge(self._options, task)
+
+    async def _judge(self, task: Task, row: dict[str, Any], rubric: RubricLike | None) -> Result:
+        refuse_unknown(row, CASE_KEYWORDS)
+        case = case_from_mapping(row, task, allow_paths=True)
+        if rubric is not None:
+            case = replace(case, rubric=load_rubric(rubric))
+        return make_result(Item(id="1", case=case, origin="the case"), await self(case))
+
+
+async def _closing_with_its_loop(judge: OpenJudge) -> AsyncGenerator[None, None]:
+    """A loop closes its unfinished generators as it ends, so a judge left open leaks nothing."""
+    async with judge:
+        yield
+
+
+def refuse_unknown(given: Iterable[str], known: Sequence[str]) -> None:
+    for name in given:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            hint = f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."
+            raise TypeError(f"Unknown keyword argument {name!r}. {hint}")

@@ -1,0 +1,95 @@
+"""Verdicts as Python callers get them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, overload
+
+from sightjudge.api.notebook import results_table
+from sightjudge.records import Item, Outcome, Winner, require_extra
+from sightjudge.runs.export import export_row, verdict_fields
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class Result:
+    """The verdict on one case under one rubric, with the fields of `sightjudge export`.
+
+    A field is None where the case failed, or where it belongs to another task.
+    """
+
+    id: str
+    rubric: str
+    status: Literal["ok", "failed"]
+    error: str | None
+    score: int | None = None
+    """From 1 to 5."""
+    expected: float | None = None
+    """The mean score under the judge's probabilities, where it has them."""
+    calibrated: float | None = None
+    calibrated_low: float | None = None
+    calibrated_high: float | None = None
+    passed: bool | None = None
+    winner: Winner | None = None
+    p_a: float | None = None
+    p_b: float | None = None
+    p_tie: float | None = None
+    ranking: str | None = None
+    """Letters, best first, such as `BCA`."""
+    orders_disagree: bool | None = None
+    feedback: str | None
+    _item: Item = field(compare=False)
+    _outcome: Outcome = field(compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its line of `sightjudge export`: the verdict, then the input's columns."""
+        return export_row(self._item, self._outcome)
+
+    def __repr__(self) -> str:
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
+        shown = (f"{name}={value!r}" for name, value in values.items() if value is not None)
+        return f"Result({', '.join(shown)})"
+
+    def _repr_html_(self) -> str:
+        return results_table([(self._item, self._outcome)])
+
+
+def make_result(item: Item, outcome: Outcome) -> Result:
+    verdict = verdict_fields(outcome, item.case.task)
+    return Result(id=item.id, rubric=item.case.rubric.name, _item=item, _outcome=outcome, **verdict)
+
+
+class Results(Sequence[Result]):
+    """A `Result` for each case and rubric, in input order. A notebook shows them as a table."""
+
+    def __init__(self, results: Iterable[Result], caveats: Sequence[str] = ()) -> None:
+        self._results = list(results)
+        self._caveats = caveats
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    @overload
+    def __getitem__(self, index: int) -> Result: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Results": ...
+    def __getitem__(self, index: int | slice) -> "Result | Results":
+        if isinstance(index, slice):
+            return Results(self._results[index], self._caveats)
+        return self._results[index]
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with the columns of `sightjudge export`."""
+        require_extra("pandas", "A DataFrame", "pandas")
+        import pandas
+
+        return pandas.DataFrame([result.to_dict() for result in self._results])
+
+    def __repr__(self) -> str:
+        return f"<Results: {self._counts()}>"
+
+    def _repr_html_(self) -> str:
+        rows = [(result._item, result._outcome) for result in self._results]
+        return results_table(rows, [f"{self._counts()}.", *self._caveats])
+
+    def _counts(self) -> str:
+        failed = sum(result.status == "failed" for result in self._results)
+        return f"{len(self) - failed:,} judged, {failed:,} failed"
