@@ -1,1 +1,1 @@
-"""The report, the review page and the HTTP server."""
+"""The report, the review page and the judging server."""

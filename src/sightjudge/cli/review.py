@@ -1,0 +1,68 @@
+"""`sightjudge review`"""
+
+import asyncio
+import getpass
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+import click
+
+from sightjudge.analysis.scale import Scale
+from sightjudge.cli.address_options import address_options
+from sightjudge.cli.output import print_message, print_text
+from sightjudge.runs.folder import Run
+from sightjudge.web.guard import Address
+from sightjudge.web.labelling import HIGHEST_LABEL, Labelling
+from sightjudge.web.listen import serve_until_stopped
+from sightjudge.web.review import PUBLIC_PATHS, review_application
+
+
+def _scale(_context: click.Context, _flag: click.Parameter, text: str | None) -> Scale | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([0-9])-([0-9]{1,2})", text)
+    if not match or not int(match[1]) < int(match[2]) <= HIGHEST_LABEL:
+        raise click.BadParameter(f"give two whole numbers from 0 to {HIGHEST_LABEL}, such as 1-4.")
+    return Scale(int(match[1]), int(match[2]))
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):
+        return ""
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=Path)
+@click.option("--rater", metavar="NAME", help="Who labels. [default: your login name]")
+@click.option(
+    "--scale",
+    callback=_scale,
+    metavar="LOW-HIGH",
+    help="Of scores; 0-1 is no and yes. [default: that of the run's labels, or 1-5]",
+)
+@click.option(
+    "--order",
+    type=click.Choice(["random", "file", "uncertain"]),
+    default="random",
+    show_default=True,
+    help="Only labels given in random order count in agreement.",
+)
+@click.option("--seed", default=0, show_default=True, help="Of the random order.")
+@address_options(usual_port=8421)
+def command(
+    folder: Path, rater: str | None, scale: Scale | None, order: str, seed: int, address: Address
+) -> None:
+    """Label a run's cases in a browser."""
+    labelling = Labelling(Run.open(folder), order=order, seed=seed, scale=scale)
+    # A server with a token is shared, so its page asks each person for a name.
+    app = review_application(labelling, rater or ("" if address.token else _login_name()))
+
+    def ready(url: str) -> None:
+        print_text(f"{url}/#token={quote(address.token)}" if address.token else url)
+        on_scale = f" from {labelling.scale}" if labelling.scale else ""
+        print_message(f"Open that address to give labels{on_scale}. Ctrl-C stops.")
+
+    asyncio.run(serve_until_stopped(app, address, PUBLIC_PATHS, ready))

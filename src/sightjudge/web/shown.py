@@ -1,0 +1,31 @@
+"""A run as the report holds it."""
+
+from dataclasses import dataclass
+
+from sightjudge.analysis.judged import Judged, as_judged
+from sightjudge.analysis.scale import FIVE_POINTS, Scale, scale_of_labels
+from sightjudge.runs.folder import Result, Run
+from sightjudge.runs.labels import Label, labelled_results, read_labels
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ShownRun:
+    """One reading of a run folder, so that all parts of a report agree while the run goes on."""
+
+    name: str
+    run: Run
+    results: list[Result]
+    rows: list[Judged]
+    """The same cases, as the analyses take them."""
+    labels: list[Label]
+    scale: Scale
+    """Of people's labels."""
+
+    @classmethod
+    def read(cls, run: Run, name: str) -> "ShownRun":
+        results, labels = list(labelled_results(run)), read_labels(run)
+        rows, scale = as_judged(results), FIVE_POINTS
+        if run.task == "score":
+            ends = {end for label in labels for end in label.scale or ()}
+            scale = scale_of_labels({value for row in rows for value in row.human} | ends)
+        return cls(name=name, run=run, results=results, rows=rows, labels=labels, scale=scale)

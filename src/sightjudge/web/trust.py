@@ -1,0 +1,130 @@
+"""How far to trust the judge: the report's panels on agreement and on the audit."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from sightjudge.analysis.agreement import measure_agreement
+from sightjudge.analysis.bootstrap import Estimate
+from sightjudge.runs.labels import Label
+from sightjudge.web.overview import MOST_RUBRICS
+from sightjudge.web.plots import Interval, Intervals, Matrix, Panel
+from sightjudge.web.shown import ShownRun
+from sightjudge.web.views import command_for
+
+Stored = Mapping[str, Any]
+"""The JSON of `agree` or `audit`, or a part of it."""
+
+_METRICS = {
+    "pearson": "Pearson",
+    "spearman": "Spearman",
+    "kendall_b": "Kendall's tau-b",
+    "weighted_kappa": "Weighted kappa",
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "f1": "F1",
+    "accuracy_without_any_ties": "Accuracy, no ties",
+    "kendall_tau": "Kendall's tau",
+    "raters_pearson": "Raters' own Pearson",
+    "raters_accuracy": "Raters' own accuracy",
+    "raters_kendall_tau": "Raters' own tau",
+}
+_STATUS = {"flagged": "fault", "passed": "passed", "unclear": "unclear"}
+
+
+def trust_panels(shown: ShownRun) -> list[Panel]:
+    stored = shown.run.analyses()
+    return [
+        *_agreement(shown, stored.get("agree")),
+        *_feedback(shown.labels),
+        *_audit(shown, stored.get("audit")),
+    ]
+
+
+def _agreement(shown: ShownRun, stored: Stored | None) -> list[Panel]:
+    """What `agree` last found if that still holds, or else what the run's own labels say."""
+    if stored is None:
+        scale = shown.scale if shown.run.task == "score" else None
+        stored = measure_agreement(
+            shown.rows, shown.run.task, scale=scale, by_group=False
+        ).to_json()
+    if not stored["n"]:
+        sentence = (
+            "Nothing has measured this judge against people, so its verdicts may be far from "
+            "theirs. Label some cases, and then measure it:"
+        )
+        commands = [command_for(name, shown.run) for name in ("review", "agree")]
+        return [Panel("Agreement", sentence, tag="not measured", commands=commands)]
+    parts = {f": {name}": part for name, part in stored["rubrics"].items()} or {"": stored}
+    return [
+        panel
+        for suffix, part in [*parts.items()][:MOST_RUBRICS]
+        for panel in (_metrics(part, suffix), _confusion(part["confusion"], suffix))
+        if panel
+    ]
+
+
+def _metrics(part: Stored, suffix: str) -> Panel:
+    metrics = {name: Estimate(**figure) for name, figure in part["metrics"].items()}
+    rows = [
+        Interval(title, metrics[name], part["chance"].get(name))
+        for name, title in _METRICS.items()
+        if metrics.get(name, Estimate()).value is not None
+    ]
+    dashes = " Dashes mark chance." * any(row.reference is not None for row in rows)
+    plot = Intervals(rows, span=(0, 1)) if rows else None
+    return Panel(f"Agreement{suffix}", part["finding"] + dashes, plot)
+
+
+def _confusion(confusion: Stored | None, suffix: str) -> Panel | None:
+    if confusion is None:
+        return None
+    human, judge, counts = confusion["human"], confusion["judge"], confusion["counts"]
+    plot = Matrix(row_title="label", rows=human, column_title="judge", columns=judge, counts=counts)
+    sentence = "Each cell counts the labels that met that verdict."
+    if list(human) == list(judge):
+        equal = sum(row[place] for place, row in enumerate(counts)) / sum(map(sum, counts))
+        sentence = f"The judge's verdict equals {equal:.0%} of the labels: those on the diagonal."
+    return Panel(f"Verdicts against labels{suffix}", sentence, plot)
+
+
+def _feedback(labels: Sequence[Label]) -> list[Panel]:
+    read = [x for x in labels if x.random_order and (x.feedback_rating or x.hallucination)]
+    if not read:
+        return []
+    marked = sum(bool(label.hallucination) for label in read)
+    sentence = f"Raters marked a hallucination in {marked:,} of the {len(read):,} that they rated."
+    if ratings := [label.feedback_rating for label in read if label.feedback_rating]:
+        sentence += f" Their mean rating is {fmean(ratings):.1f} of 5."
+    return [Panel("The judge's feedback", sentence)]
+
+
+def _audit(shown: ShownRun, stored: Stored | None) -> list[Panel]:
+    if stored is None:
+        sentence = (
+            "Nothing has tested whether this judge looks at the image, or favours long "
+            "responses. An audit needs no labels:"
+        )
+        command = command_for("audit", shown.run)
+        return [Panel("Audit", sentence, tag="not measured", commands=[command])]
+    checks = stored["checks"]
+    panels = [_check(name, check) for name, check in checks.items() if check["status"] in _STATUS]
+    skipped = [
+        f"{_title(name)}: {check['finding']}"
+        for name, check in checks.items()
+        if check["status"] not in _STATUS
+    ]
+    panels.sort(key=lambda panel: not panel.fault)
+    return [*panels, Panel("Audit: not checked", " ".join(skipped))] if skipped else panels
+
+
+def _check(name: str, check: Stored) -> Panel:
+    fault, plot = check["flagged"], None
+    if check["effect"]:
+        effect = Interval(check["measure"], Estimate(**check["effect"]), reference=0, fault=fault)
+        plot = Intervals([effect])
+    return Panel(f"Audit: {_title(name)}", check["finding"], plot, _STATUS[check["status"]], fault)
+
+
+def _title(check: str) -> str:
+    return check.replace("_", "-")
