@@ -1,0 +1,1 @@
+"""A model from the hub or a folder, run in this process with transformers."""
