@@ -7,7 +7,7 @@ import aiohttp
 
 from sightjudge.engines.hosted.endpoint import Endpoint
 from sightjudge.engines.hosted.errors import Retry
-from sightjudge.engines.hosted.pacing import Patience, Throttle
+from sightjudge.engines.hosted.pacing import Brake, Patience, Throttle
 from sightjudge.engines.hosted.response import Response, parse_body
 from sightjudge.records import RunStopped
 
@@ -23,7 +23,8 @@ class Connection:
         self.loop = asyncio.get_running_loop()
         self.slots = asyncio.Semaphore(concurrency)
         """A request holds one for as long as it holds its encoded images."""
-        self.throttle = Throttle(concurrency)
+        self.brake = Brake()
+        self.throttle = Throttle(concurrency, self.brake)
         self._endpoint = endpoint
         self._reached = False
         self._session = aiohttp.ClientSession(

@@ -78,7 +78,7 @@ def check_hosted_settings(settings: EngineSettings) -> None:
     names = [name for name, _ in parse_qsl(parts.query)] + list(settings.extra_body)
     key, stored = _key(provider), unquote(url) + json.dumps(dict(settings.extra_body))
     holds_key = len(key) >= SHORTEST_REAL_KEY and key in stored
-    if holds_key or "@" in parts.netloc or any(map(SECRET_NAME.search, names)):
+    if holds_key or "@" in parts.netloc or any(map(SECRET_NAME.fullmatch, names)):
         variable = f"in {provider.key_variable} or " if provider.key_variable else ""
         raise InputError(
             "--base-url or --extra-body holds a key or a password, and a run folder stores both. "

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
 
 _MOST_FAULTS_IN_A_ROW = 50
 _SERVER_FAULTS = {"server_error", "timeout", "connection", "rejected", "no_choices"}
-_STOP_HOLDS_SECONDS = 10
-"""Long enough for a run to end, after which a program that lives on may try again."""
 
 
 @dataclass(slots=True)
@@ -66,26 +63,24 @@ class HostedEngine:
         self._quirks = Quirks()
         self._replies = 0
         self._faults_in_a_row = 0
-        self._stop_message = ""
-        self._stopped_until = 0.0
 
     async def __call__(self, request: Request) -> Reply | Failure:
+        if self._endpoint.lacks_key:
+            variable = self._endpoint.provider.key_variable
+            raise RunStopped(f"{self._settings.model} needs a key. Set {variable}.")
         connection = self._connect()
         try:
             async with connection.slots:
-                self._check_can_call()
+                connection.brake.check()
                 return await self._ask(request, connection)
         except RunStopped as stop:
-            if time.monotonic() >= self._stopped_until:
-                self._stop_message = str(stop)
-                self._stopped_until = time.monotonic() + _STOP_HOLDS_SECONDS
+            connection.brake.pull(stop)
             # Callers cancel the rest on a stop, and the calls in flight are paid for.
             await self._budget.settle()
             raise
 
     async def aclose(self) -> None:
         connection, self._connection = self._connection, None
-        self._stopped_until = self._faults_in_a_row = 0
         if connection and connection.loop is asyncio.get_running_loop():
             await connection.close()
 
@@ -95,13 +90,6 @@ class HostedEngine:
 
             self._connection = Connection(self._endpoint, self._concurrency, self._patience)
         return self._connection
-
-    def _check_can_call(self) -> None:
-        if time.monotonic() < self._stopped_until:
-            raise RunStopped(self._stop_message)
-        if self._endpoint.lacks_key:
-            variable = self._endpoint.provider.key_variable
-            raise RunStopped(f"{self._settings.model} needs a key. Set {variable}.")
 
     async def _ask(self, request: Request, connection: "Connection") -> Reply | Failure:
         provider, max_pixels = self._endpoint.provider, self._settings.max_pixels
@@ -147,7 +135,6 @@ class HostedEngine:
         fields = json.dumps({"model": endpoint.model, **parameters.fields})
         start = f'{fields[:-1]}, "messages": [{{"role": "user", "content": '.encode()
         async with connection.throttle:
-            self._check_can_call()
             with self._budget.call():
                 job.usage += Usage(calls=1)
                 response = await connection.post(b"".join((start, *job.content.pieces, b"}]}")))
@@ -210,7 +197,7 @@ class HostedEngine:
             if job.faults > patience.retries:
                 return _give_up(retry, job.faults)
             wait = patience.wait(job.faults, retry.after)
-        await asyncio.sleep(wait)
+        await connection.brake.sleep(wait)
         return None
 
     def _count_fault(self, failure: Failure) -> None:

@@ -46,6 +46,7 @@ _BLIND = _any_of(
     "not support (image|vision|multimodal)",
     "missing data required for image",
 )
+_STREAMS_ONLY = _any_of("enable_thinking", "stream mode")
 _RATE_LIMITED = _any_of("rate.limit", "slow_down", "limit_requests", "limit_burst_rate")
 _SERVER_FAULT = _any_of("overloaded", "server_error", "unavailable_error")
 _WAIT_IN_BODY = re.compile(r'(?:"retryDelay": "|(?:retry|try again) in )(\d+(?:\.\d+)?)(m?s)\b')
@@ -133,6 +134,11 @@ def _stop_if_hopeless(status: int, whole: str, said: str, endpoint: Endpoint) ->
         raise RunStopped(
             f"'{model}' takes no images ({said}). "
             "Choose a vision model; llama-server also needs --mmproj."
+        )
+    if status == 400 and _STREAMS_ONLY.search(whole):
+        raise RunStopped(
+            f"'{model}' thinks only in a streamed reply ({said}). "
+            """Pass --extra-body '{"enable_thinking": false}', or choose another model."""
         )
     if status in (404, 405, 501) or (status < 429 and _NO_MODEL.search(whole)):
         raise RunStopped(

@@ -4,11 +4,16 @@ import asyncio
 import random
 import time
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
+
+from sightjudge.records import RunStopped
 
 _LONGEST_BACKOFF = 30
 _SUSTAINED_SHARE = 1 / 3
 _RECENT_CALLS = 10
+_STOP_HOLDS_SECONDS = 10
+"""Long enough for a run to end, after which a program that lives on may try again."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,13 +34,37 @@ class Patience:
         return jitter if asked is None else asked + jitter / 10
 
 
+class Brake:
+    """Passes one request's stop on to all others, so that none makes another call."""
+
+    def __init__(self) -> None:
+        self._pulled = asyncio.Event()
+        self._message = ""
+
+    def pull(self, stop: RunStopped) -> None:
+        if not self._pulled.is_set():
+            self._message = str(stop)
+            self._pulled.set()
+            asyncio.get_running_loop().call_later(_STOP_HOLDS_SECONDS, self._pulled.clear)
+
+    def check(self) -> None:
+        if self._pulled.is_set():
+            raise RunStopped(self._message)
+
+    async def sleep(self, seconds: float) -> None:
+        with suppress(asyncio.TimeoutError):
+            await asyncio.wait_for(self._pulled.wait(), seconds)
+        self.check()
+
+
 class Throttle:
     """A limit on calls in flight that halves under sustained 429s, and grows back by one a round.
 
     A stray 429 delays only its own request.
     """
 
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: int, brake: Brake) -> None:
+        self._brake = brake
         self._most = most
         self._limit = float(most)
         self._in_flight = 0
@@ -45,8 +74,9 @@ class Throttle:
 
     async def __aenter__(self) -> None:
         while True:
+            self._brake.check()
             if (pause := self._paused_until - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
+                await self._brake.sleep(pause)
             elif self._in_flight >= int(self._limit):
                 self._waiting.append(turn := asyncio.get_running_loop().create_future())
                 await turn

@@ -24,7 +24,7 @@ class Provider:
     """What the image files of one request may add up to, before base64 adds a third."""
     crowd: tuple[int, int] | None = None
     """With more than this many images in a request, none may have a side longer than this."""
-    no_quota: str = "insufficient_quota|credit_balance|spend_limit|usage_limit_exceeded"
+    no_quota: str = "insufficient_quota|credit_balance|spend_limit|usage_limit|billing_hard_limit"
     """A pattern for the errors that waiting does not clear."""
     cuts_prompts: bool = False
     """Whether it drops the start of a prompt that does not fit, and answers all the same."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 SECRET_NAME = re.compile(
-    r"(?:^|[-_.]|api)(?:key|token|secret|password|sig|signature|code|auth|authorization)$",
+    r"(x-)?((api|access|auth|client|subscription)[-_]?)?(key|token|secret)"
+    r"|password|sig|signature|code|auth|authorization",
     re.IGNORECASE,
 )
 """Matches the name of a URL parameter or body field that holds a credential."""
