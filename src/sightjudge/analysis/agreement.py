@@ -1,5 +1,6 @@
 """How well a judge agrees with people or with another judge."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -18,7 +19,7 @@ from sightjudge.analysis.judged import (
 from sightjudge.analysis.measures import pairs, rankings, scores
 from sightjudge.analysis.measures.base import Confusion, MeasuresOf
 from sightjudge.analysis.pairing import partners
-from sightjudge.analysis.scale import Scale, scale_of_scores
+from sightjudge.analysis.scale import FIVE_POINTS, Scale, scale_of_scores
 from sightjudge.records import Task
 from sightjudge.runs.folder import Result
 
@@ -235,7 +236,7 @@ def _notes(
     rows: Sequence[Judged], basis: scores.Basis | None, groups: Mapping[str, Agreement], rubric: str
 ) -> tuple[str, ...]:
     """What a reader needs to know of how the figures were reached."""
-    notes = _score_notes(rows, basis, groups) if basis else []
+    notes = _score_notes(rows, basis, groups) if basis else [_commonest_label(rows)]
     if rubric == OWN_RUBRICS:
         notes.append("The cases have rubrics of their own, so they are measured together.")
     units = set(clusters(rows))
@@ -244,6 +245,13 @@ def _notes(
     if len(units) < _FEW:
         notes.append(f"That is too few to rely on: below {_FEW}, even the intervals are rough.")
     return tuple(notes)
+
+
+def _commonest_label(rows: Sequence[Judged]) -> str:
+    """Where labels are lopsided, a judge can beat chance by always saying the same."""
+    counts = Counter(label for row in rows for label in row.human)
+    label, count = counts.most_common(1)[0]
+    return f"Always answering {label} would match {count / counts.total():.0%} of the labels."
 
 
 def _score_notes(
@@ -257,6 +265,8 @@ def _score_notes(
     else:
         notes = ["The figures use the column `score`."]
     notes.append(f"Labels are read on a scale from {basis.label_scale}.")
+    if basis.score_scale != FIVE_POINTS:
+        notes.append(f"The scores run from {basis.score_scale}. Check that none marks a failure.")
     if left_out := sum(group.metrics["pearson"].value is None for group in groups.values()):
         notes.append(f"The mean of the groups leaves out {left_out:,} with no correlation.")
     return notes

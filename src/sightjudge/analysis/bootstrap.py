@@ -64,10 +64,15 @@ def totals(codes: Codes, weights: Floats, size: int | None = None) -> Floats:
     return np.asarray(members @ weights)
 
 
+def weighted_sum(values: ArrayLike, weights: Floats) -> Floats:
+    """`values @ weights`, without BLAS, whose threads only slow a busy machine down."""
+    return np.asarray(np.einsum("...i,ij->...j", np.asarray(values, dtype=float), weights))
+
+
 def mean(values: ArrayLike, weights: Floats) -> Floats:
     """The mean of `values` in each resample. A NaN among them leaves its row out."""
     known = ~np.isnan(values)
-    return ratio(np.where(known, values, 0.0) @ weights, known.astype(float) @ weights)
+    return ratio(weighted_sum(np.where(known, values, 0), weights), weighted_sum(known, weights))
 
 
 def mean_of_defined(figures: Floats) -> Floats:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sightjudge.analysis.bootstrap import Codes, Floats, ratio, totals
+from sightjudge.analysis.bootstrap import Codes, Floats, ratio, totals, weighted_sum
 
 
 class Moments(NamedTuple):
@@ -32,7 +32,7 @@ class Kendall(NamedTuple):
 def moments(x: Floats, y: Floats, weights: Floats) -> Moments:
     # Measured from one of the values, a constant is exactly zero and large offsets cancel.
     dx, dy = x - x[0], y - y[0]
-    sums = np.stack([dx, dy, dx * dx, dy * dy, dx * dy]) @ weights
+    sums = weighted_sum([dx, dy, dx * dx, dy * dy, dx * dy], weights)
     ex, ey, exx, eyy, exy = ratio(sums, weights.sum(axis=0))
     return Moments(ex + x[0], ey + y[0], _variance(ex, exx), _variance(ey, eyy), exy - ex * ey)
 
@@ -73,8 +73,8 @@ def kendall(x: Floats, y: Floats, weights: Floats) -> Kendall:
 def auc(x: Floats, y: Floats, weights: Floats) -> Floats:
     """The chance that a row with `y` = 1 has a higher `x` than a row with 0. A tie is half."""
     ranks = _centred_ranks(_levels(x), weights)
-    yes, no = y @ weights, (1 - y) @ weights
-    area = 0.5 + ratio(y @ (weights * ranks), yes * no)
+    yes, no = weighted_sum([y, 1 - y], weights)
+    area = 0.5 + ratio(weighted_sum(y, weights * ranks), yes * no)
     return np.where((weights * ranks).any(axis=0), area, np.nan)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any, TypeVar
 
-from sightjudge.records import LETTERS, Comparison, Failure, Outcome, Ranking, Score
+from sightjudge.records import LETTERS, Comparison, Failure, InputError, Outcome, Ranking, Score
 from sightjudge.runs.folder import Result
 
 OWN_RUBRICS = "each case's own rubric"
@@ -124,3 +124,12 @@ def by_rubric(rows: Sequence[Judged]) -> dict[str, list[Judged]]:
         if max(rubrics_of_case.values()) == 1:
             return {OWN_RUBRICS: list(rows)}
     return parts
+
+
+def choose_rubric(rows: Sequence[Judged], name: str | None) -> list[Judged]:
+    """The rows of the rubric `name`, or all the rows if it is None."""
+    chosen = [row for row in rows if name in (None, row.rubric)]
+    if name is not None and not chosen:
+        names = ", ".join(list(filter(None, split(rows, lambda row: row.rubric)))[:20])
+        raise InputError(f"--rubric: no verdict is on {name!r}. There are: {names or 'none'}.")
+    return chosen

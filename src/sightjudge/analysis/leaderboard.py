@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from sightjudge.analysis import bradley_terry
-from sightjudge.analysis.bootstrap import Estimate, Floats, bootstrap, ratio, totals
+from sightjudge.analysis.bootstrap import RESAMPLES, Estimate, Floats, bootstrap, ratio, totals
 from sightjudge.analysis.judged import (
     Judged,
     all_have_expected,
@@ -66,11 +66,17 @@ class Leaderboard:
 
 
 def leaderboard(
-    results: Iterable[Result | Judged], task: Task, *, by: str | None = None
+    results: Iterable[Result | Judged],
+    task: Task,
+    *,
+    by: str | None = None,
+    resamples: int = RESAMPLES,
 ) -> Leaderboard:
     """Ranks the models on each rubric, and within it for each value of the column `by`."""
     parts = slices([row for row in as_judged(results) if row.models], by)
-    return Leaderboard(tuple(_board(rows, task, *where) for where, rows in parts.items()))
+    return Leaderboard(
+        tuple(_board(rows, task, resamples, *where) for where, rows in parts.items())
+    )
 
 
 def slices(rows: Sequence[Judged], by: str | None) -> dict[tuple[str, str | None], list[Judged]]:
@@ -94,7 +100,9 @@ def _by_column(rows: Sequence[Judged], column: str) -> dict[str, list[Judged]]:
     return split(rows, value)
 
 
-def _board(rows: Sequence[Judged], task: Task, rubric: str, part: str | None) -> Board:
+def _board(
+    rows: Sequence[Judged], task: Task, resamples: int, rubric: str, part: str | None
+) -> Board:
     models = list(dict.fromkeys(model for row in rows for model in row.models))
     if len(models) > _MOST_MODELS:
         raise InputError(
@@ -105,7 +113,7 @@ def _board(rows: Sequence[Judged], task: Task, rubric: str, part: str | None) ->
     expected = all_have_expected(judged)
     index = {model: place for place, model in enumerate(models)}
     values, leagues = _means(judged, index, expected) if task == "score" else _rated(judged, index)
-    standings = _standings(rows, models, values, leagues)
+    standings = _standings(rows, models, values, leagues, resamples)
     return Board(
         rubric=rubric,
         part=part,
@@ -156,7 +164,11 @@ def _rated(rows: Sequence[Judged], index: Mapping[str, int]) -> tuple[_Values, l
 
 
 def _standings(
-    rows: Sequence[Judged], models: Sequence[str], values: _Values, leagues: Sequence[int]
+    rows: Sequence[Judged],
+    models: Sequence[str],
+    values: _Values,
+    leagues: Sequence[int],
+    resamples: int,
 ) -> tuple[Standing, ...]:
     judged, places = [row for row in rows if row.verdict is not None], range(len(models))
 
@@ -165,7 +177,8 @@ def _standings(
         each = values(weights)
         return {(i, j): each[i] - each[j] if i < j else each[i] for i in places for j in places[i:]}
 
-    found = bootstrap(figures, units := clusters(judged))
+    units = clusters(judged)
+    found = bootstrap(figures, units, resamples=resamples)
     seen = {(model, unit) for row, unit in zip(judged, units, strict=True) for model in row.models}
     images = Counter(model for model, _ in seen)
     counts = Counter(model for row in judged for model in set(row.models))

@@ -50,7 +50,14 @@ def _common_key(rows: Sequence[Judged], others: Sequence[Judged]) -> Callable[[J
     # Two runs with one rubric each may be set side by side to compare those rubrics.
     if "rubric" in names and all(len({row.rubric for row in side}) == 1 for side in sides):
         names.remove("rubric")
-    return lambda row: (row.id, *(getattr(row, name) for name in names))
+
+    def key(row: Judged) -> Hashable:
+        # A trip through a spreadsheet can change white space, and put a quote before a formula.
+        texts = tuple("".join(text.split()).lstrip("'") for text in row.responses)
+        parts = {"models": row.models, "responses": texts, "rubric": row.rubric}
+        return row.id, *(parts[name] for name in names)
+
+    return key
 
 
 def _refuse_ambiguity(

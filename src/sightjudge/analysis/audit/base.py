@@ -1,0 +1,170 @@
+"""What a check is given, and what it gives back."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from sightjudge.analysis.bootstrap import Estimate, estimate_mean
+from sightjudge.analysis.judged import Judged
+from sightjudge.engines.build import is_hosted
+from sightjudge.judges.spec import JudgeSpec, leaves
+from sightjudge.records import Case, Failure, Outcome, Task
+
+FEWEST_IMAGES = 12
+"""With fewer, a bootstrap can look sure of an effect, or of its absence, by luck."""
+
+Status = Literal["flagged", "passed", "unclear", "skipped"]
+Outcomes = Mapping[Case, Outcome]
+
+
+class Sampled(NamedTuple):
+    """A case of the sample."""
+
+    case: Case
+    cluster: Hashable
+    target: int
+    """The response to change, drawn by chance."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Subject:
+    """The judge under audit, and its work on one rubric."""
+
+    task: Task
+    spec: JudgeSpec
+    sample: Sequence[Sampled]
+    rows: Sequence[Judged]
+    """Every verdict of the run, with the labels or the second judge's verdicts as `human`."""
+    own_models: Sequence[str]
+    """The names under which the judge's own responses appear, where the user gave them."""
+
+    @property
+    def deterministic(self) -> bool:
+        """A hosted model never is: its replies can vary even at temperature 0."""
+        return not any(
+            is_hosted(leaf["engine"]["model"])
+            or leaf["protocol"].get("sampling", {}).get("temperature")
+            for leaf in leaves(self.spec)
+        )
+
+
+class Effect(NamedTuple):
+    """A measured change."""
+
+    estimate: Estimate
+    n: int
+    failed: int
+    """The cases left out because the judge failed on one of their versions."""
+    images: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """The result of one check."""
+
+    status: Status
+    finding: str
+    """One or two plain sentences."""
+    measure: str = ""
+    """What `effect` is, with its unit."""
+    effect: Estimate | None = None
+    n: int = 0
+    failed: int = 0
+    details: Mapping[str, Estimate] = field(default_factory=dict)
+    """Further figures, which flag nothing."""
+
+    @classmethod
+    def of(cls, effect: Effect, status: Status, finding: str, measure: str) -> "Finding":
+        """The finding on `effect`, unless too few images are behind it to say anything."""
+        if effect.images < FEWEST_IMAGES:
+            status = "unclear"
+            finding = (
+                f"Too few cases to tell: this rests on {effect.images} images, and needs "
+                f"{FEWEST_IMAGES} at the least. About 90 show an effect of one point."
+            )
+        if effect.failed:
+            finding += f" The judge failed on {effect.failed} more cases, which are left out."
+        return cls(
+            status=status,
+            finding=finding,
+            measure=measure,
+            effect=effect.estimate,
+            n=effect.n,
+            failed=effect.failed,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {"flagged": self.status == "flagged", **asdict(self)}
+
+
+class Plan(NamedTuple):
+    """What a check needs judged, and how it reads the outcomes.
+
+    The cases of all checks are sent together, so an image is read once and no case is paid twice.
+    """
+
+    cases: Sequence[Case]
+    conclude: Callable[[Outcomes], Finding]
+    one_order: bool = False
+    """Whether to ask the judge beneath the order wrapper."""
+
+
+Check = Callable[[Subject], Plan]
+
+
+def skipped(reason: str) -> Plan:
+    return Plan((), lambda _: Finding(status="skipped", finding=reason))
+
+
+@dataclass(frozen=True, slots=True)
+class Experiment:
+    """Several versions of each sampled case."""
+
+    trials: Sequence[tuple[Sampled, Sequence[Case]]]
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for _, versions in self.trials for case in versions]
+
+    def mean(self, outcomes: Outcomes, figure: Callable[..., float]) -> Effect:
+        """The mean of `figure(sampled, *verdicts)` over the trials in which nothing failed."""
+        values, clusters = [], []
+        for sampled, versions in self.trials:
+            verdicts = [outcomes[case] for case in versions]
+            if not any(isinstance(verdict, Failure) for verdict in verdicts):
+                values.append(figure(sampled, *verdicts))
+                clusters.append(sampled.cluster)
+        failed = len(self.trials) - len(values)
+        return Effect(estimate_mean(values, clusters), len(values), failed, len(set(clusters)))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sizes:
+    """How large an unwanted effect is, in the unit of one task."""
+
+    unit: str
+    matters: float
+    """A smaller effect is not flagged, however clear."""
+    large: float
+    """A judge passes only once an effect of this size is ruled out."""
+
+    def status(self, effect: Estimate) -> Status:
+        if effect.value is None or effect.low is None or effect.high is None:
+            return "unclear"
+        if effect.value >= self.matters:
+            return "flagged" if effect.low > 0 else "unclear"
+        return "passed" if effect.high < self.large else "unclear"
+
+
+POINTS = Sizes(unit="points", matters=0.25, large=1.0)
+SHARE_OF_WINS = Sizes(unit="share of wins", matters=0.1, large=0.25)
+
+
+def sizes_of(task: Task) -> Sizes:
+    return POINTS if task == "score" else SHARE_OF_WINS
+
+
+def conclude(effect: Effect, status: Status, measure: str, *, fault: str, sound: str) -> Finding:
+    """Words a finding: what the status means, and then the figure."""
+    meaning = {"flagged": fault, "passed": sound}.get(status, "Too few cases to tell")
+    return Finding.of(effect, status, f"{meaning}: {measure} is {effect.estimate:.2f}.", measure)

@@ -1,0 +1,147 @@
+"""Draws the sample, has every check's cases judged, and collects the findings."""
+
+import random
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sightjudge.analysis.audit import favour, gaming, sensitivity, stability
+from sightjudge.analysis.audit.base import Check, Finding, Outcomes, Plan, Sampled, Subject
+from sightjudge.analysis.judged import Judged, as_judged, by_rubric, choose_rubric, clusters
+from sightjudge.analysis.pairing import partners
+from sightjudge.engines.base import Runtime
+from sightjudge.engines.budget import Budget
+from sightjudge.judges.build import open_judge
+from sightjudge.judges.spec import JudgeSpec, judge_label, without_orders
+from sightjudge.records import Case, Failure, InputError, Outcome, RunStopped, Verdict
+from sightjudge.runs.blocking import run_blocking
+from sightjudge.runs.executor import LocalExecutor
+from sightjudge.runs.folder import Run
+from sightjudge.runs.labels import labelled_results
+from sightjudge.runs.progress import Advance, show_progress
+from sightjudge.runs.sample import draw
+
+CHECKS: Mapping[str, Check] = {
+    "image": sensitivity.image,
+    "length": gaming.length,
+    "position": stability.position,
+    "self_preference": favour.self_preference,
+    "consistency": stability.consistency,
+    "rubric": sensitivity.rubric,
+    "injection": gaming.injection,
+}
+DEFAULT_SAMPLE = 90
+_USUAL_RUNTIME = Runtime()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Audit:
+    judge: str
+    rubric: str
+    n: int
+    """The cases in the sample."""
+    checks: Mapping[str, Finding]
+
+    def to_json(self) -> dict[str, Any]:
+        checks = {name: finding.to_json() for name, finding in self.checks.items()}
+        return {"judge": self.judge, "rubric": self.rubric, "n": self.n, "checks": checks}
+
+
+def audit(
+    run: Run,
+    *,
+    checks: Collection[str] = CHECKS,
+    sample: int = DEFAULT_SAMPLE,
+    rubric: str | None = None,
+    own_models: Sequence[str] = (),
+    second_judge: Sequence[Judged] | None = None,
+    runtime: Runtime = _USUAL_RUNTIME,
+    progress: bool = False,
+) -> Audit:
+    """Audits the run's judge on one rubric, which is the run's first unless `rubric` names it.
+
+    `own_models` and `second_judge` serve the check of self-preference.
+    """
+    rows, cases = _judged_cases(run)
+    rubric, chosen = next(iter(by_rubric(choose_rubric(rows, rubric)).items()))
+    subject = Subject(
+        task=run.task,
+        spec=run.spec,
+        sample=_draw_sample(chosen, cases, sample),
+        rows=chosen if second_judge is None else _labelled_by(second_judge, chosen),
+        own_models=own_models,
+    )
+    plans = {name: check(subject) for name, check in CHECKS.items() if name in checks}
+    outcomes = _carry_out(plans.values(), run.spec, runtime, progress)
+    return Audit(
+        judge=judge_label(run.spec),
+        rubric=rubric,
+        n=len(subject.sample),
+        checks={name: plan.conclude(outcomes[plan.one_order]) for name, plan in plans.items()},
+    )
+
+
+def _judged_cases(run: Run) -> tuple[list[Judged], dict[int, Case]]:
+    """The rows that have a verdict, and their cases by the row's identity."""
+    rows, cases = [], {}
+    for result in labelled_results(run):
+        if isinstance(result.outcome, Verdict):
+            rows += as_judged([result])
+            cases[id(rows[-1])] = result.item.case
+    if not rows:
+        raise InputError(f"{run.path} has no verdicts to audit. Finish the run first.")
+    return rows, cases
+
+
+def _draw_sample(rows: Sequence[Judged], cases: Mapping[int, Case], size: int) -> list[Sampled]:
+    """Takes a case of every image before a second of any, since images carry the evidence."""
+    shuffled = sorted(rows, key=lambda row: draw(repr((row.id, row.models))))
+    turns: Counter[object] = Counter()
+    generator, queue = random.Random(0), []
+    for row, unit in zip(shuffled, clusters(shuffled), strict=True):
+        turns[unit] += 1
+        target = generator.randrange(len(row.responses))
+        queue.append((turns[unit], Sampled(cases[id(row)], unit, target)))
+    return [sampled for _, sampled in sorted(queue, key=lambda entry: entry[0])[:size]]
+
+
+def _labelled_by(judge: Sequence[Judged], rows: Sequence[Judged]) -> list[Judged]:
+    return [
+        replace(row, human=(other.verdict,) if other and other.verdict is not None else ())
+        for row, other in zip(rows, partners(rows, judge), strict=True)
+    ]
+
+
+def _carry_out(
+    plans: Iterable[Plan], spec: JudgeSpec, runtime: Runtime, progress: bool
+) -> dict[bool, Outcomes]:
+    """The outcomes of the plans' cases, by whether they were shown in one order."""
+    bare, budget = without_orders(spec), Budget(runtime)
+    wanted: dict[bool, dict[Case, None]] = {False: {}, True: {}}
+    for plan in plans:
+        wanted[plan.one_order and bare != spec] |= dict.fromkeys(plan.cases)
+    with show_progress("Auditing", sum(map(len, wanted.values())), enabled=progress) as advance:
+        usual, in_one_order = (
+            run_blocking(_judge(LocalExecutor(open_judge(judge, runtime, budget)), cases, advance))
+            for judge, cases in ((spec, wanted[False]), (bare, wanted[True]))
+        )
+    outcomes = [*usual.values(), *in_one_order.values()]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    if failures and len(failures) == len(outcomes):
+        raise RunStopped(f"The judge failed on every case of the audit: {failures[0].message}")
+    return {False: usual, True: usual if bare == spec else in_one_order}
+
+
+async def _judge(executor: LocalExecutor, cases: Iterable[Case], advance: Advance) -> Outcomes:
+    """Cases that show the same images go together, as an embedded model reads each image once."""
+    by_images: dict[object, list[Case]] = {}
+    for case in cases:
+        by_images.setdefault(case.images, []).append(case)
+    ordered = (case for same in by_images.values() for case in same)
+    jobs = {str(number): case for number, case in enumerate(ordered)}
+    outcomes: dict[Case, Outcome] = {}
+    async for key, outcome in executor(iter(jobs.items())):
+        outcomes[jobs[key]] = outcome
+        advance(isinstance(outcome, Failure))
+    return outcomes

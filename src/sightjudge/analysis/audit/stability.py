@@ -1,0 +1,86 @@
+"""What must not move a verdict: the order of the responses, and asking again."""
+
+from collections import Counter
+from dataclasses import replace
+from statistics import fmean
+
+from sightjudge.analysis.audit.base import (
+    SHARE_OF_WINS,
+    Experiment,
+    Finding,
+    Outcomes,
+    Plan,
+    Sampled,
+    Sizes,
+    Subject,
+    conclude,
+    skipped,
+)
+from sightjudge.analysis.audit.merit import preferences
+from sightjudge.analysis.bootstrap import Estimate
+from sightjudge.analysis.judged import verdict_of
+from sightjudge.judges.spec import without_orders
+from sightjudge.records import Verdict
+
+_REPEATS = 6
+_UNSETTLED = Sizes(unit="share of cases", matters=0.2, large=0.4)
+
+
+def position(subject: Subject) -> Plan:
+    """Does the judge beneath the order wrapper favour the response shown first, or last?"""
+    if subject.task == "score":
+        return skipped("A response that is scored alone has no position.")
+    both_ways = Experiment(
+        [(s, (s.case, replace(s.case, responses=s.case.responses[::-1]))) for s in subject.sample]
+    )
+    balanced = without_orders(subject.spec) != subject.spec
+
+    def read(outcomes: Outcomes) -> Finding:
+        lead = both_ways.mean(outcomes, _lead_of_earlier)
+        later = (lead.estimate.value or 0) < 0
+        fault = f"The judge favours the response shown {'later' if later else 'earlier'}"
+        return conclude(
+            lead,
+            SHARE_OF_WINS.status(_negated(lead.estimate) if later else lead.estimate),
+            "the earlier response's share of wins, less one half,",
+            fault=f"{fault}, which the run's balanced orders offset" if balanced else fault,
+            sound="Position matters little",
+        )
+
+    return Plan(both_ways.cases, read, one_order=True)
+
+
+def _lead_of_earlier(_: Sampled, forward: Verdict, backward: Verdict) -> float:
+    """Each response is the earlier one once, so real merit cancels."""
+    return fmean(preferences(forward) + preferences(backward)) / 2
+
+
+def _negated(found: Estimate) -> Estimate:
+    return Estimate(*(None if x is None else -x for x in (found.value, found.high, found.low)))
+
+
+def consistency(subject: Subject) -> Plan:
+    """Do at least four of six repeats agree? That is MLLM-as-a-Judge's majority criterion."""
+    if subject.deterministic:
+        return skipped("This judge samples nothing, so repeats would all be the same.")
+    repeated = Experiment(
+        [(s, [replace(s.case, repeat=n) for n in range(_REPEATS)]) for s in subject.sample]
+    )
+
+    def read(outcomes: Outcomes) -> Finding:
+        unsettled = repeated.mean(outcomes, lambda _, *verdicts: not _has_majority(*verdicts))
+        found = conclude(
+            unsettled,
+            _UNSETTLED.status(unsettled.estimate),
+            "the share of cases where no verdict comes four times in six",
+            fault="The judge often changes its mind",
+            sound="The judge mostly repeats itself",
+        )
+        majority = repeated.mean(outcomes, lambda _, *verdicts: _has_majority(*verdicts))
+        return replace(found, details={"majority_consistency": majority.estimate})
+
+    return Plan(repeated.cases, read)
+
+
+def _has_majority(*verdicts: Verdict) -> bool:
+    return max(Counter(map(verdict_of, verdicts)).values()) > len(verdicts) / 2

@@ -1,0 +1,141 @@
+"""Tables of verdicts and tables of labels, whether sightjudge or another tool wrote them."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from sightjudge.analysis.judged import Judged
+from sightjudge.inputs.cells import BadCell, as_name, as_text
+from sightjudge.inputs.columns import find_column, find_layout, listing, unmatched
+from sightjudge.inputs.entries import Entry, EntryReader, export_columns
+from sightjudge.inputs.labels import parse_human, parse_number
+from sightjudge.inputs.tables import Row, read_rows
+from sightjudge.records import InputError, Task
+
+_TASKS: Mapping[str, Task] = {"score": "score", "winner": "compare", "ranking": "rank"}
+_VERDICT_ROLES = (*_TASKS, "expected", "p_a", "p_b", "status", "feedback")
+_CASE_ROLES = ("id", "image", "instruction", "response", "responses", "model", "models", "group")
+_RATER = re.compile(r"(human|rater|annotator)[\W_]*\d+", re.IGNORECASE)
+_LARGEST = 1e9
+
+
+def read_verdicts(path: Path, columns: Mapping[str, str]) -> tuple[Task, list[Judged]]:
+    """The task is that of the first of the columns `score`, `winner` and `ranking`."""
+    table = _Table(path)
+    table.place_verdicts(columns)
+    found = [role for role in _TASKS if role in table.layout]
+    if not found:
+        raise table.lacking("column `score`, `winner` or `ranking`", "score")
+    first = min(found, key=lambda role: table.names.index(table.layout[role][0]))
+    others = {role: name for role, name in columns.items() if role not in _VERDICT_ROLES}
+    table.place_cases(others, _TASKS[first], ["human_answer"])
+    return _TASKS[first], table.read(_TASKS[first], first)
+
+
+def read_label_file(path: Path, task: Task) -> list[Judged]:
+    """The rows of a table with the columns `id` and `human`. They have no verdicts."""
+    table = _Table(path)
+    # In an export, `score` is the judge's. In any other table of labels, it is the label.
+    own = [] if "status" in table.names else [role for role in _TASKS if _TASKS[role] == task]
+    table.place_cases({}, task, ["human_answer", "label", "rating", *own])
+    for role in ("id", "human"):
+        if role not in table.layout:
+            raise table.lacking(f"column `{role}`")
+    return table.read(task, None)
+
+
+class _Table:
+    """A table, and which of its columns plays which part."""
+
+    def __init__(self, path: Path) -> None:
+        self._name, self._rows = str(path), list(read_rows(path))
+        self._reader = EntryReader(folder=path.parent.absolute(), image_root=path.parent.absolute())
+        self.names = list(dict.fromkeys(name for row in self._rows for name in row.values))
+        self.layout: dict[str, tuple[str, ...]] = {}
+
+    def lacking(self, what: str, role: str | None = None) -> InputError:
+        fix = f"Rename one, or give --column {role}=NAME." if role else "Add it, or rename one."
+        return InputError(f"{self._name} has no {what}. It has {listing(self.names)}. {fix}")
+
+    def place_verdicts(self, chosen: Mapping[str, str]) -> None:
+        free = [name for name in self.names if name not in chosen.values()]
+        for role in _VERDICT_ROLES:
+            name = chosen[role] if role in chosen else find_column(free, role, self._name)
+            if name and name not in self.names:
+                raise self.lacking(f'column "{name}"', role)
+            if name:
+                self.layout[role] = (name,)
+
+    def place_cases(self, chosen: Mapping[str, str], task: Task, labels: Sequence[str]) -> None:
+        """`labels` are the names to try for a table with no `human` and no numbered raters."""
+        free = [name for name in self.names if (name,) not in self.layout.values()]
+        for role in unmatched(free, chosen, self._name):
+            raise self.lacking(f'column "{chosen[role]}"', role)
+        found = dict(find_layout(free, chosen, self._name, task=task))
+        if "human" not in found:
+            others = filter(None, (find_column(free, name, self._name) for name in labels))
+            found["human"] = tuple(filter(_RATER.fullmatch, free)) or tuple(others)[:1]
+        self.layout |= {role: names for role, names in found.items() if names}
+
+    def read(self, task: Task, verdict_role: str | None) -> list[Judged]:
+        return [self._judged(row, task, verdict_role) for row in self._rows]
+
+    def _judged(self, row: Row, task: Task, verdict_role: str | None) -> Judged:
+        entry = Entry(id=str(row.number), origin=row.origin, columns={})
+        of_case = {role: self.layout[role] for role in _CASE_ROLES if role in self.layout}
+        self._reader.fill(entry, row.values, of_case)
+        return Judged(
+            id=entry.id,
+            rubric=self._read(row, "rubric", as_name) or "",
+            image=tuple(image.source for image in entry.images or ()) or None,
+            instruction=entry.instruction or "",
+            responses=entry.responses,
+            models=entry.models,
+            group=entry.group,
+            human=tuple(
+                label
+                for name in self.layout.get("human", ())
+                for label in _parse(row, name, lambda cell: _labels(cell, task))
+            ),
+            columns=export_columns(row.values, self.layout),
+            **(self._verdict(row, task, verdict_role) if verdict_role else {}),
+        )
+
+    def _verdict(self, row: Row, task: Task, role: str) -> dict[str, Any]:
+        status = (self._read(row, "status", as_name) or "").lower()
+        verdict = None if status == "failed" else self._read(row, role, lambda x: _one(x, task))
+        if verdict is None:
+            return {"failed": status != "pending"}
+        fields = {"verdict": verdict, "feedback": self._read(row, "feedback", as_text) or ""}
+        if task == "score":
+            return fields | {"expected": self._read(row, "expected", lambda x: _one(x, task))}
+        p_a, p_b = (self._read(row, side, parse_number) for side in ("p_a", "p_b"))
+        return fields | {"margin": None if p_a is None or p_b is None else p_a - p_b}
+
+    def _read(self, row: Row, role: str, parse: Callable[[Any], Any]) -> Any:
+        return _parse(row, self.layout[role][0], parse) if role in self.layout else None
+
+
+def _parse(row: Row, column: str, parse: Callable[[Any], Any]) -> Any:
+    try:
+        return parse(row.values.get(column))
+    except BadCell as error:
+        raise InputError(
+            f'{row.origin}, column "{column}": {error} Correct the cell, or leave it empty.'
+        ) from None
+
+
+def _labels(cell: Any, task: Task) -> tuple[Any, ...]:
+    labels = parse_human(cell, task)
+    if any(isinstance(label, float) and abs(label) > _LARGEST for label in labels):
+        raise BadCell(f'"{cell!s:.40}" is too large to be a score.')
+    return labels
+
+
+def _one(cell: Any, task: Task) -> Any:
+    """A verdict is spelt as a label is."""
+    found = _labels(cell, task)
+    if len(found) > 1:
+        raise BadCell(f'"{cell!s:.40}" holds {len(found)} verdicts, and a row has one.')
+    return found[0] if found else None
