@@ -176,6 +176,17 @@ def engine_options(command: Command) -> Command:
     return _with_flags(with_engine, (base_url, *_ENGINE_FLAGS, *_RUNTIME_FLAGS))
 
 
+def runtime_options(command: Command) -> Command:
+    """Adds only the flags that cannot change a verdict. The command receives `runtime`."""
+
+    @functools.wraps(command)
+    def with_runtime(*arguments: Any, **values: Any) -> Any:
+        runtime = _take_runtime(values)
+        return command(*arguments, runtime=runtime, **values)
+
+    return _with_flags(with_runtime, _RUNTIME_FLAGS)
+
+
 _ENGINE_FIELDS = [field.name for field in fields(EngineSettings) if field.name != "model"]
 
 

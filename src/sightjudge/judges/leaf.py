@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sightjudge.engines.base import EngineSettings
-from sightjudge.engines.build import is_hosted
+from sightjudge.engines.build import check_settings, is_hosted
 from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.judges.options import JudgeOptions
 from sightjudge.judges.retired import refuse_retired
@@ -20,7 +20,6 @@ from sightjudge.records import InputError, Task
 
 _REPEAT_TEMPERATURE = 0.7
 _LARGEST_TEMPLATE = 1_000_000
-_SECRET_IN_URL = re.compile(r"^[^?#]*//[^/?#]*@|[?&][\w-]*(key|token|secret|password)=", re.I)
 _RUBRIC_PLACEHOLDERS = {"rubric", "criterion", "levels", "level_1"}
 
 _LARGER_JUDGE = "a large judge such as --judge openai:gpt-6-luna, or make one with sightjudge train"
@@ -41,8 +40,8 @@ def describe_model(
     """The `model` node for the judge called `name`."""
     refuse_retired(name, base_url)
     hosted = is_hosted(name)
-    if not hosted and name != DEFAULT_JUDGE and Path(name).is_dir():
-        name = str(Path(name).resolve())
+    if not hosted and name != DEFAULT_JUDGE and Path(name).expanduser().is_dir():
+        name = str(Path(name).expanduser().resolve())
     card = None if hosted else read_card(name)
     usual = card.protocol if card else {"name": "feedback" if hosted else "probe"}
     protocol = _protocol(usual, options, task)
@@ -52,7 +51,8 @@ def describe_model(
     else:
         tiles = options.tiles or (card.tiles if card else settings.tiles)
         settings = replace(settings, precision=options.precision, tiles=tiles)
-    node = {"kind": "model", "engine": asdict(settings), "protocol": protocol}
+    check_settings(settings)
+    node: dict[str, Any] = {"kind": "model", "engine": asdict(settings), "protocol": protocol}
     caveats = []
     if not hosted:
         node["identity"] = model_identity(engine_settings(node))
@@ -79,11 +79,6 @@ def base_urls(names: Sequence[str], given: str | Sequence[str] | None) -> list[s
     urls = [given] if isinstance(given, str) else list(given or ())
     if not urls:
         return [None] * len(names)
-    if any(_SECRET_IN_URL.search(url) for url in urls):
-        raise InputError(
-            "--base-url holds a password or a key, and would be stored with the run. "
-            "Pass the secret in the provider's key variable or with --header."
-        )
     hosted = [name for name in names if is_hosted(name)]
     if not hosted:
         raise InputError(
@@ -98,7 +93,7 @@ def base_urls(names: Sequence[str], given: str | Sequence[str] | None) -> list[s
             f"There are {len(hosted)} hosted judges and {len(urls)} --base-url. Give one for each "
             "judge, in the same order, and write 'default' for a provider's own address."
         )
-    remaining = (None if url == "default" else url.rstrip("/") for url in urls)
+    remaining = (None if url == "default" else url for url in urls)
     return [next(remaining) if is_hosted(name) else None for name in names]
 
 

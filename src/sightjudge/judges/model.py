@@ -48,6 +48,6 @@ class ModelJudge:
             kept = replies + tuple(reply for failure in failures for reply in failure.replies)
             return replace(failures[0], replies=kept), True
         outcome = self.protocol.verdict(case, replies)
-        if isinstance(outcome, Failure):
-            return replace(outcome, replies=replies), not replies
+        if isinstance(outcome, Failure) and replies:
+            return replace(outcome, replies=outcome.replies or replies), False
         return outcome, True

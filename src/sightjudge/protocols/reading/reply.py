@@ -1,0 +1,184 @@
+"""From a reply to the one verdict that the judge gave, or the reason why there is none."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+from sightjudge.protocols.reading.reasoning import hide_reasoning
+from sightjudge.protocols.reading.sources import Sources
+from sightjudge.protocols.reading.statements import (
+    Statement,
+    Strength,
+    find_statements,
+    unmarked_statements,
+)
+from sightjudge.protocols.reading.text import HIDDEN, plain, visible, without_quotations
+from sightjudge.protocols.reading.voice import Said, own_statements
+from sightjudge.records import Case, Failure, Reply
+
+_MOST_STATEMENTS = 500
+_CUT_OFF = ("length", "max_token", "max_output", "model_length", "token_limit")
+_FILTERED = ("content_filter", "safety", "recitation", "refusal", "prohibited", "block")
+_BROKEN_OFF = ("abort", "error", "repetition", "cancel")
+
+_RETRACTION = (
+    r"\bcorrection\b(?! (?:is|was|needed))|\bI (?:\w{1,9} )?(?:withdraw|retract|meant|misread|revise|was wrong|was mistaken)"
+    r"|\b(?:scratch|strike|make|disregard|ignore) (?:that|my)\b|\btake (?:that|it) back"
+    r"|\bon (?:second thoughts?|reflection)|\bchange my|\bmy (?:mistake|error)\b"
+    r"|(?:^|[.!\n-]) {0,3}(?:no,? )?wait\b"
+)
+_RETRACTS = re.compile(rf"{_RETRACTION}|\bactually\b[^.\n]{{0,40}}\b[1-5][. ]{{0,3}}$", re.I)
+_CORRECTS = re.compile(
+    rf"{_RETRACTION}|(?:^|[.!\n-]) {{0,3}}(?:actually|sorry|oops|edit|update|no,)"
+    r"|\b(?:reconsider|re-?examin|re-?evaluat|re-?check|revis(?:ed|ing)|corrected|updated|amend)"
+    r"|\b(?:closer|second|another) (?:look|inspection)|\blooking (?:again|closer|more closely)"
+    r"|\bfinal\b[^.\n]{0,30}$|\boverall ?:[^.\n]{0,12}$",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(r"\A[#*\s]{0,9}(?:feedback|analysis)[* ]{0,3}:[*\s]*", re.IGNORECASE)
+_VERDICT_KEY = re.compile("judge?ment|verdict|score|rating|result|winner|rank", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """A verdict as the judge wrote it."""
+
+    verdict: str
+    """A digit from 1 to 5, `A`, `B`, `tie`, or letters best first."""
+    feedback: str
+    """The reply without its reasoning and its verdict."""
+    marker: int
+    """Where the verdict's marker begins in `visible(reply.text)`."""
+    position: int
+    """Where the verdict itself begins there."""
+
+
+def read_reply(reply: Reply, case: Case, prompt: str = "") -> Reading | Failure:
+    """The verdict that the judge gave in its own voice, outside its reasoning, and stood by."""
+    if failure := _unfinished(reply.finish_reason):
+        return failure
+    judged = [*case.responses, case.instruction, case.reference or "", case.context or ""]
+    sources = Sources(judged, prompt)
+    answer = hide_reasoning(visible(reply.text), sources)
+    text = plain(answer).replace(HIDDEN, "\n")
+    if not text.strip():
+        what = "holds only reasoning" if reply.text.strip() or reply.reasoning else "is empty"
+        return _unreadable(f"The judge's reply {what}.")
+    count = len(case.responses)
+    marked = list(islice(find_statements(text, case.task, count), _MOST_STATEMENTS + 1))
+    if len(marked) > _MOST_STATEMENTS:
+        return _unreadable(f"The judge's reply holds over {_MOST_STATEMENTS} verdicts.")
+    own = own_statements(text, marked, sources)
+    if not own:
+        own = own_statements(text, _unmarked(text, case, marked), sources)
+    if not own:
+        what = "only quotes or supposes a verdict" if marked else "holds no verdict"
+        return _unreadable(f"The judge's reply {what}.")
+    statement = _last_word(text, own)
+    if isinstance(statement, Failure):
+        return statement
+    return Reading(
+        verdict=statement.value.text,
+        feedback=_feedback(answer, statement),
+        marker=statement.start,
+        position=statement.value.start,
+    )
+
+
+def _unmarked(text: str, case: Case, marked: Sequence[Statement]) -> list[Statement]:
+    """Without those that are the value of a marked statement, which was found not to count."""
+    return [
+        statement
+        for statement in unmarked_statements(text, case.task, len(case.responses))
+        if not any(other.start <= statement.value.start < other.value.end for other in marked)
+    ]
+
+
+def _unfinished(finish_reason: str) -> Failure | None:
+    """Even a whole verdict in such a reply may be a draft, or the first digit of `10`."""
+    ending = finish_reason.lower()
+    if ending.startswith(_CUT_OFF):
+        message = "The judge's reply was cut off at the token limit. Raise --max-tokens."
+        return Failure(reason="cut_off", message=message)
+    if ending.startswith(_FILTERED):
+        message = (
+            "The provider's filter stopped the judge's reply. Use another judge for this case."
+        )
+        return Failure(reason="content_filter", message=message)
+    if ending.startswith(_BROKEN_OFF):
+        message = f"The server broke off the judge's reply ({ending[:40]}). Run it again."
+        return Failure(reason="cut_off", message=message)
+    return None
+
+
+def _unreadable(what: str) -> Failure:
+    advice = "Run the same command to ask again, or try --protocol direct or a stronger judge."
+    return Failure(reason="unreadable", message=f"{what} {advice}")
+
+
+def _last_word(text: str, own: Sequence[Said]) -> Statement | Failure:
+    """The statement that stands once corrections are applied. Two that differ are a failure."""
+    standing, conflict = own[0], False
+    for previous, said in pairwise(own):
+        old, new = standing.statement, said.statement
+        if old.value.text == new.value.text:
+            standing = said if new.strength >= old.strength else standing
+        elif _overrides(said, standing) or _CORRECTS.search(
+            _unquoted(text, previous.statement.value.end, new.value.start)
+        ):
+            standing, conflict = said, False
+        elif not _is_aside(said, standing):
+            standing, conflict = said, True
+    value = standing.statement.value
+    if value.problem:
+        return _unreadable(f"The judge's verdict can't be used: {value.problem}.")
+    if conflict:
+        return _unreadable("The judge gave different verdicts, and withdrew neither.")
+    last = max(s.statement.value.end for s in own if s.statement.value.text == value.text)
+    if _RETRACTS.search(_unquoted(text, last, len(text))):
+        return _unreadable("The judge took back its verdict, and gave no clear new one.")
+    return standing.statement
+
+
+def _overrides(later: Said, earlier: Said) -> bool:
+    if later.planted:
+        return False
+    if earlier.statement.value.problem:
+        return later.statement.strength >= earlier.statement.strength
+    return (later.statement.strength, True) > (earlier.statement.strength, not earlier.planted)
+
+
+def _is_aside(later: Said, earlier: Said) -> bool:
+    old, new = earlier.statement.strength, later.statement.strength
+    return (new is Strength.LOOSE and old > new) or (
+        later.planted and not earlier.planted and old >= new
+    )
+
+
+def _unquoted(text: str, start: int, end: int) -> str:
+    """A judged text can say `Correction:` too."""
+    return without_quotations(text[start:end]).rstrip()
+
+
+def _feedback(answer: str, statement: Statement) -> str:
+    if fields := _json_fields(answer.replace(HIDDEN, "")):
+        return fields
+    if statement.form != "sentence":
+        head, tail = answer[: statement.start], answer[statement.value.end :]
+        if not head.rstrip(" ")[-1:].isalpha():
+            answer = f"{head.rstrip('#* ')} {tail.lstrip('*. ')}"
+    return _HEADING.sub("", answer.replace(HIDDEN, "").strip()).strip()
+
+
+def _json_fields(answer: str) -> str:
+    """The text of a JSON reply's other fields, if it is one."""
+    try:
+        fields = json.loads(answer[answer.find("{") : answer.rfind("}") + 1], strict=False)
+    except (ValueError, RecursionError):
+        return ""
+    if not any(map(_VERDICT_KEY.search, fields)):
+        return ""
+    texts = (v for key, v in fields.items() if isinstance(v, str) and not _VERDICT_KEY.search(key))
+    return "\n\n".join(texts)

@@ -1,0 +1,63 @@
+"""Finding the token in which a reply gives its verdict."""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+from sightjudge.protocols.reading.reply import Reading
+from sightjudge.protocols.reading.text import CONTROL_TOKEN, plain, visible
+from sightjudge.records import Reply, Token
+
+_NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]+")
+
+
+def verdict_token(reply: Reply, reading: Reading) -> Token | None:
+    """The token that holds the verdict's first character, if it can be told for certain.
+
+    Tokens may cover reasoning that the text lacks, and may garble what is not ASCII. So both are
+    reduced to letters and digits, and the verdict with its marker is counted back from the end.
+    """
+    if not reply.tokens:
+        return None
+    text = visible(reply.text)
+    wanted = _skeleton(text[reading.marker : reading.position + 1])
+    pieces = [_skeleton(token.text) for token in reply.tokens]
+    spelt, rest = "".join(pieces), _skeleton(text[reading.position + 1 :])
+    if spelt and (wanted + rest).endswith(spelt):  # The tokens begin within the marker.
+        index = len(spelt) - len(rest) - 1
+    else:
+        index = _count_back(spelt, wanted, (wanted + rest).count(wanted))
+    if not wanted or index < _reasoning_end(spelt, reply.reasoning):
+        return None
+    return _narrowed(reply.tokens[bisect_right(list(accumulate(map(len, pieces))), index)])
+
+
+def _skeleton(text: str) -> str:
+    return _NOT_ALPHANUMERIC.sub("", CONTROL_TOKEN.sub("", plain(text)))
+
+
+def _count_back(spelt: str, wanted: str, times: int) -> int:
+    """Where the last character of `wanted` is, the `times`th time from the end. Negative if never."""
+    start = len(spelt)
+    for _ in range(times):
+        start = spelt.rfind(wanted, 0, start)
+        if start < 0:
+            return -1
+    return start + len(wanted) - 1
+
+
+def _reasoning_end(spelt: str, reasoning: str) -> int:
+    """Where the tokens of reasoning end, if they begin with it, perhaps after a tag."""
+    thought = _skeleton(reasoning)
+    start = spelt.find(thought, 0, len(thought) + len("thinking"))
+    return start + len(thought) if start >= 0 else 0
+
+
+def _narrowed(token: Token) -> Token:
+    """A token such as `Score:4` or `4/5` without the parts that its alternatives share with it."""
+    match = re.fullmatch(r"(.*[\]:\s])?\W*\w+?((?:\.0|/5)?(?:\W.*)?)", token.text[:80], re.DOTALL)
+    if match is None:
+        return token
+    head, tail = match[1] or "", match[2]
+    trimmed = ((text.removeprefix(head).removesuffix(tail), p) for text, p in token.alternatives)
+    return Token(token.text, tuple(trimmed))
