@@ -9,13 +9,13 @@ from typing import Any
 from sightjudge.inputs.cells import plain
 from sightjudge.inputs.columns import find_layout
 from sightjudge.inputs.entries import Entry, EntryReader
+from sightjudge.inputs.joining import Dataset
 from sightjudge.inputs.labels import parse_human
 from sightjudge.inputs.limits import MAX_TEXT_BYTES, MB
 from sightjudge.inputs.matching import matched
 from sightjudge.inputs.rubrics import built_in_rubrics
 from sightjudge.inputs.sources import (
     CAPTION_INSTRUCTION,
-    Dataset,
     ReadOptions,
     Table,
     check_columns,
@@ -55,7 +55,7 @@ def read_items(
 def case_from_mapping(row: Mapping[str, Any], task: Task, *, allow_paths: bool) -> Case:
     """The case in one dict. Without `allow_paths`, no file is opened and no URL is accepted."""
     values = plain(row)
-    layout = find_layout(list(values), {}, "The case")
+    layout = find_layout(list(values), {}, "The case", task=task)
     entry = Entry(id="", origin="The case", columns={})
     here = Path().absolute()
     EntryReader(folder=here, image_root=here, allow_paths=allow_paths).fill(entry, values, layout)
@@ -83,7 +83,7 @@ def _entries(
         )
         joined = dataset.table if dataset else None
         for source, label in zip(sources, _labels(sources), strict=True):
-            table = Table(source, options)
+            table = Table(source, options, task=task)
             for part in table.unmatched & (joined or table).unmatched:
                 raise table.lacking(
                     f'column "{options.columns[part]}"', f"Correct --column {part}=."
@@ -109,7 +109,7 @@ def _entries(
 
 
 def _labels(sources: Sequence[Source]) -> list[str]:
-    """A name for each of several tables: its file's, or its folder's where that tells them apart."""
+    """A name for each of several tables: its file's, or else its folder's."""
     if len(sources) == 1:
         return [""]
     paths = [path_of(source) or Path(f"input {n}") for n, source in enumerate(sources, 1)]
@@ -124,6 +124,8 @@ def _labels(sources: Sequence[Source]) -> list[str]:
 
 
 def _check_parts(entry: Entry) -> None:
+    if len(entry.models) == 1:  # one model may have written all the responses
+        entry.models *= len(entry.responses) or 1
     if entry.problem:
         return
     if not entry.responses:

@@ -14,7 +14,7 @@ from typing import Any
 from sightjudge.inputs.limits import MAX_NESTING, MAX_TEXT_BYTES
 from sightjudge.records import InputError
 
-_NOT_PLAIN = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class BadCell(InputError):
@@ -50,8 +50,13 @@ def plain(value: Any, depth: int = 0) -> Any:
         raise BadCell(f"a value is nested more than {MAX_NESTING} deep, which is the limit.")
     if isinstance(value, list | tuple):
         return [plain(part, depth + 1) for part in value]
-    if isinstance(value, Mapping):
-        return {_mended(str(key)): plain(part, depth + 1) for key, part in value.items()}
+    if kind is dict or isinstance(value, Mapping):
+        return {
+            key if type(key) is str and key.isascii() else _mended(str(key)): (
+                part if type(part) is str and part.isascii() else plain(part, depth + 1)
+            )
+            for key, part in value.items()
+        }
     return _plain_object(value, depth)
 
 
@@ -60,7 +65,7 @@ def _plain_object(value: Any, depth: int) -> Any:
         return None
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
-    if hasattr(value, "tolist"):  # NumPy
+    if hasattr(value, "tolist") and getattr(value, "ndim", 0) < 3:  # NumPy, but not pixels
         return plain(value.tolist(), depth + 1)
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
@@ -73,7 +78,7 @@ def _plain_object(value: Any, depth: int) -> Any:
 
 def _mended(text: str) -> str:
     """Replaces half an emoji, which a cut-off generation leaves and UTF-8 cannot hold."""
-    if _NOT_PLAIN.search(text) is None:
+    if _SURROGATE.search(text) is None:
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

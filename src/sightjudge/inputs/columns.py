@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from sightjudge.records import InputError
+from sightjudge.records import InputError, Task
 
 # For each part, its own name, then its usual names, then names that it takes only as a last resort.
 # Two usual names in one table are ambiguous. Of the last resorts, the first that is there counts.
@@ -91,7 +91,12 @@ def find_column(
 
 
 def find_layout(
-    names: Sequence[str], chosen: Mapping[str, str], where: str, *, dataset: bool = False
+    names: Sequence[str],
+    chosen: Mapping[str, str],
+    where: str,
+    *,
+    task: Task,
+    dataset: bool = False,
 ) -> Layout:
     """The columns of every part. A `dataset` has no responses: its `answer` is a reference."""
     layout = _chosen(names, chosen, where)
@@ -105,6 +110,10 @@ def find_layout(
             layout[role] = found
             free = [name for name in free if name not in found]
     _add_by_elimination(layout, free, where, dataset=dataset)
+    if layout.get("response") and layout.get("responses"):
+        del layout["responses" if task == "score" else "response"]
+    if layout.get("model") and layout.get("models"):
+        del layout["models" if layout.get("response") and task == "score" else "model"]
     return layout
 
 
@@ -152,7 +161,9 @@ def _add_by_elimination(
         if all(pair):
             layout["responses"] = tuple(filter(None, pair))
         else:
-            place("response", "answer", "caption", *(["text"] if "instruction" in layout else []))
+            # LLaVA's `text` is the question beside an image, and the answer otherwise.
+            is_answer = "instruction" in layout or "image" not in layout
+            place("response", "answer", "caption", *(["text"] if is_answer else []))
     place("instruction", "text")
     for word in ("answer", "answers", *(["caption"] if dataset else [])):
         place("reference", word)

@@ -22,9 +22,9 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
-_UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}|\xf0\x9f")
+_UTF8_LETTER = re.compile(rb"[\xc2\xc3\xd0][\x80-\xbf]|\xe2[\x80-\x84\x86][\x80-\xbf]|\xf0\x9f")
 # Western text has its accents among ASCII letters. Other scripts have whole words of high bytes.
-_OTHER_SCRIPT = re.compile(rb"(?!([\x80-\xff])\1{3})[\x80-\x84\x86-\x9f\xa1-\xff]{5}")
+_OTHER_SCRIPT = re.compile(rb"(?!([\x80-\xff])\1{3})[\x80-\x84\x86-\x9f\xa1-\xff]{4}")
 # Mac Roman's accents, which Windows-1252 would show as signs in the middle of a word.
 _MAC_ACCENT = re.compile(rb"[a-z][\x83\x86-\x8a\x8c\x8e\x9f]")
 _SAVE_AS_UTF8 = "Save it as UTF-8."

@@ -42,9 +42,8 @@ def _fit(sample: str, separator: str) -> tuple[int, float, int, int, str, bool]:
         return 0, 0, 0, preference, separator, False
     header, *body = (cells for _, cells in top[grid.find_header(top) :])
     even = (1 + sum(len(cells) == len(header) for cells in body)) / (1 + len(body))
-    spaced = all(
-        any(cells[1:]) and all(cell.startswith(" ") for cell in cells[1:] if cell)
-        for cells in (header, *body[:1])
+    spaced = all(cell.startswith(" ") for cell in header[1:] if cell) and all(
+        any(cell.startswith(" ") for cell in cells[1:]) for cells in (header, *body[:1])
     )
     known = grid.known_names(header) if len(header) > 1 else 0
     return known, even * (len(header) > 1), len(header), preference, separator, spaced

@@ -1,6 +1,5 @@
 """One row as an entry: its parts read from their cells, whatever the task."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -13,8 +12,9 @@ from sightjudge.inputs.columns import Layout
 from sightjudge.inputs.image_files import is_url
 from sightjudge.inputs.images import BadImage, is_inline, to_image
 from sightjudge.inputs.rubrics import load_rubric
-from sightjudge.records import LETTERS, Image, Rubric
+from sightjudge.records import LETTERS, Image, InputError, Rubric
 
+_LEVEL_COLUMNS = tuple(f"score{score}_description" for score in range(1, 6))
 _BETWEEN_IMAGES = re.compile(
     r"(?:(?<=\.(?:jpg|png|gif|bmp|tif))|(?<=\.(?:jpeg|webp|tiff)))\s*[;,|\n]\s*", re.I
 )
@@ -48,10 +48,12 @@ class EntryReader:
     """What rubric files are relative to."""
     image_root: Path
     allow_paths: bool = True
-    _rubric: Callable[[str], Rubric] = field(init=False)
+    relocate: bool = False
+    """Whether to look under `image_root` for another machine's absolute paths."""
+    _named_rubric: Callable[[str], Rubric] = field(init=False)
 
     def __post_init__(self) -> None:
-        self._rubric = lru_cache(maxsize=256)(
+        self._named_rubric = lru_cache(maxsize=256)(
             lambda text: load_rubric(text, self.folder, allow_paths=self.allow_paths)
         )
 
@@ -66,6 +68,10 @@ class EntryReader:
                     self._set(entry, role, _series(role, names, values))
             except (BadCell, BadImage) as error:
                 entry.problem = entry.problem or str(error)
+        if entry.rubric and not entry.rubric.levels and _LEVEL_COLUMNS[0] in values:
+            levels = [values.get(name) for name in _LEVEL_COLUMNS]
+            if not all(map(is_blank, levels)):
+                entry.rubric = load_rubric({"criterion": entry.rubric.criterion, "levels": levels})
         if entry.instruction is not None and "A" in values and "B" in values:
             entry.instruction += _options(entry.instruction, values, layout)
 
@@ -94,15 +100,18 @@ class EntryReader:
         elif role == "group":
             entry.group = as_name(value)
         else:
-            entry.rubric = self._rubric(
-                as_text(value) if not isinstance(value, dict) else json.dumps(storable(value))
-            )
+            entry.rubric = self._rubric(value)
+
+    def _rubric(self, value: Any) -> Rubric:
+        if isinstance(value, str):
+            return self._named_rubric(as_text(value))
+        return load_rubric(value, allow_paths=False)
 
     def _images(self, value: Any) -> tuple[Image, ...]:
         cells = _image_cells(value)
         if not self.allow_paths and not all(map(_is_embedded, cells)):
             raise BadCell("an image must be a data URI here: paths and URLs are not read.")
-        return tuple([to_image(cell, self.image_root) for cell in cells])
+        return tuple([to_image(cell, self.image_root, relocate=self.relocate) for cell in cells])
 
 
 def export_columns(values: dict[str, Any], layout: Layout) -> dict[str, Any]:
@@ -191,3 +200,11 @@ def _options(question: str, values: Mapping[str, Any], layout: Layout) -> str:
         return ""
     lines = (f"\n{x}. {values[x]}" for x in LETTERS if not is_blank(values.get(x)))
     return "".join(line for line in lines if line not in question)
+
+
+def repeated_id(first: Entry, second: Entry) -> InputError:
+    model = f' for the model "{second.models[0]}"' if second.models else ""
+    return InputError(
+        f'{first.origin} and {second.origin} have the same id, "{second.id}"{model}. '
+        "Give each row its own id, or choose another column with --column id=NAME."
+    )

@@ -6,11 +6,12 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from sightjudge.inputs.image_files import BadImage, digest, is_url, read_bytes
+from sightjudge.inputs.paths import locate
 from sightjudge.records import Image
 
 if TYPE_CHECKING:
@@ -67,18 +68,19 @@ def is_inline(text: str) -> bool:
     return _INLINE.match(text) is not None
 
 
-def to_image(value: Any, base: Path | None = None) -> Image:
+def to_image(value: Any, base: Path | None = None, *, relocate: bool = False) -> Image:
     """The image that a cell stands for. No file is opened and nothing is downloaded.
 
     Takes a path (relative to `base`, else to the working folder), an http(s) URL, a data URI,
     base64, bytes, a PIL image, or the `{"bytes", "path"}` of a Hugging Face dataset.
+    With `relocate`, an absolute path that does not exist is looked for under `base`.
     """
     if isinstance(value, str):
-        return _from_text(value, base)
+        return _from_text(value, base, relocate)
     if isinstance(value, Image):
         return value
     if isinstance(value, os.PathLike):
-        return Image(_locate(os.fspath(value), base), os.fspath(value))
+        return Image(locate(os.fspath(value), base, relocate), os.fspath(value))
     if isinstance(value, bytes | bytearray | memoryview):
         return Image(bytes(value), "(bytes)")
     if isinstance(value, Mapping):
@@ -86,7 +88,7 @@ def to_image(value: Any, base: Path | None = None) -> Image:
             return Image(value["bytes"], str(value.get("path") or "(bytes)"))
         for key in ("bytes", "path", "url", "image_url", "src", "image"):
             if value.get(key):
-                return to_image(value[key], base)
+                return to_image(value[key], base, relocate=relocate)
     if hasattr(value, "getbands"):
         return _from_pillow(value)
     raise BadImage.of(f"{value!r:.60}", "is not a path, a URL, a data URI or a PIL image.")
@@ -170,7 +172,7 @@ def _with_margins(size: tuple[int, int], least: int, max_aspect: float | None) -
     return max(size[0], least), max(size[1], least)
 
 
-def _from_text(text: str, base: Path | None) -> Image:
+def _from_text(text: str, base: Path | None, relocate: bool) -> Image:
     text = text.strip().strip('"')  # Windows copies a path with quotes around it
     if is_url(text):
         return Image(text, text)
@@ -181,8 +183,8 @@ def _from_text(text: str, base: Path | None) -> Image:
     if text.startswith("file://"):
         from urllib.request import url2pathname
 
-        return Image(_locate(url2pathname(text.removeprefix("file://")), base), text)
-    return Image(_locate(text, base), text)
+        return Image(url2pathname(text.removeprefix("file://")), text)
+    return Image(locate(text, base, relocate), text)
 
 
 def _from_base64(text: str) -> Image:
@@ -204,23 +206,3 @@ def _from_pillow(picture: "PIL.Image.Image") -> Image:
     with pixels.blaming(name):
         pixels.check_size(picture, name)
         return Image(pixels.encode(pixels.as_seen(picture), jpeg=False), name)
-
-
-def _locate(path: str, base: Path | None) -> str:
-    """The absolute path. It may have been written on Windows, or above `base`."""
-    base = (base or Path()).absolute()
-    if not (path.startswith(("/", "~", "..", base.name + "/")) or "\\" in path or ":" in path):
-        return f"{base}{os.sep}{path}"  # the usual case, without the cost of a Path
-    written = base / os.path.expanduser(path)  # noqa: PTH111 - a Path raises on an unknown user
-    if path.startswith("/") or os.path.exists(written):  # noqa: PTH110 - and on a long name
-        return str(written)
-    windows = PureWindowsPath(path)
-    parts = windows.parts[1:] if windows.anchor else windows.parts
-    # A bare name might be another folder's image, so its own folder has to match as well.
-    tails = [parts[start:] for start in range(len(parts) - 1)]
-    if not windows.anchor:
-        written = base.joinpath(*parts)
-        tails = [parts, tuple(part for part in parts if part != "..")]
-    tails += [parts[i + 1 :] for i, part in enumerate(parts[:-1]) if part == base.name]
-    places = (str(base.joinpath(*tail)) for tail in tails)
-    return next(filter(os.path.isfile, places), str(written))

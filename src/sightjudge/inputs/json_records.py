@@ -83,7 +83,7 @@ class _Scanner:
 
     def error(self, cause: str) -> InputError:
         return InputError(
-            f"{self._name}, line {self.line}: not valid JSON: {cause}. Correct or remove the record."
+            f"{self._name}, line {self.line}: not valid JSON: {cause}. Correct the record."
         )
 
     def _invalid(self, error: json.JSONDecodeError) -> InputError:

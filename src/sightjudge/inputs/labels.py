@@ -3,6 +3,7 @@
 import math
 import re
 from typing import Any
+from unicodedata import normalize
 
 from sightjudge.inputs.cells import BadCell, Lost, as_list, as_text, plain
 from sightjudge.records import LETTERS, Human, Task
@@ -72,7 +73,11 @@ def parse_human(value: Any, task: Task) -> Human:
 
 
 def _text(value: Any) -> str:
-    return "" if isinstance(value, Lost) and value == "#N/A" else as_text(value).strip().lower()
+    return (
+        ""
+        if isinstance(value, Lost) and value == "#N/A"
+        else normalize("NFKC", as_text(value)).strip().lower()
+    )
 
 
 def _split_numbers(value: Any) -> list[Any]:

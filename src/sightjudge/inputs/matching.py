@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from sightjudge.inputs.entries import Entry
+from sightjudge.inputs.entries import Entry, repeated_id
 from sightjudge.inputs.images import BadImage, digest
-from sightjudge.inputs.sources import repeated_id
 from sightjudge.inputs.spool import Spool
 from sightjudge.records import InputError, Task
 

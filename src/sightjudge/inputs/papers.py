@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sightjudge.inputs.cells import BadCell, as_name, as_text
+from sightjudge.inputs.paths import is_file
 from sightjudge.inputs.rubrics import rubric_from_text
 from sightjudge.inputs.tables import Row
 from sightjudge.records import LETTERS
@@ -44,12 +45,12 @@ def converter_for(values: Mapping[str, Any]) -> Converter | None:
 
 def find_image(path: Any, base: Path) -> Any:
     """Where a paper's image is. Its files lie at several depths, and name the folder or do not."""
-    if not isinstance(path, str) or len(path) > 200:
+    if not isinstance(path, str) or len(path) > 200 or "://" in path:
         return path
     name = Path(path).name
     above = (folder / "image" / name for folder in (base, *base.parents[:3]))
     places = (base / path, *above, base / path.lstrip("./"), base / name)
-    return next((place for place in places if place.is_file()), path)
+    return next(filter(is_file, places), path)
 
 
 def _numbered(row: Row) -> str:
@@ -92,7 +93,6 @@ def _perception(row: Row) -> dict[str, Any]:
     values = row.values
     levels = [values.get(f"orig_score{score}_description") for score in range(1, 6)]
     parts = {
-        "id": _numbered(row),
         "image": values.get("image"),
         "instruction": values.get("orig_instruction"),
         "reference": values.get("orig_reference_answer"),
@@ -106,8 +106,6 @@ def _perception(row: Row) -> dict[str, Any]:
             parts["response"] = values[key]
     if "orig_feedback" in values:
         parts["feedback"] = values["orig_feedback"]
-    if "model" in values:
-        parts["model"] = values["model"]
     return parts
 
 

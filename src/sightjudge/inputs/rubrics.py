@@ -11,6 +11,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+from sightjudge.inputs.cells import plain
 from sightjudge.inputs.decoding import as_text, open_bytes
 from sightjudge.inputs.limits import MAX_TEXT_BYTES, MB
 from sightjudge.records import InputError, Rubric
@@ -34,6 +35,7 @@ _KEYS = {
     "scores": "levels",
     "description": "description",
 }
+_REMARKS = ("version", "author", "source", "note", "notes", "comment", "comments", "remarks")
 
 
 @cache
@@ -127,6 +129,8 @@ def _from_mapping(data: Any, name: str | None = None) -> Rubric:
             numbered[word] = value
         elif word == "rubric" and len(data) == 1 and isinstance(value, Mapping):
             return _from_mapping({k: v for k, v in value.items() if k != key}, name)
+        elif word in _REMARKS:
+            continue
         elif word not in _KEYS or _KEYS[word] in fields:
             raise InputError(
                 f'The rubric has an unknown or repeated key, "{key}". '
@@ -158,7 +162,7 @@ def _rubric(name: Any, criterion: Any, levels: Any) -> Rubric:
     ):
         raise InputError("The rubric's `levels` must be five texts, for the scores from 1 to 5.")
     return Rubric(
-        name=str(name or criterion).strip(),
-        criterion=criterion.strip(),
-        levels=tuple(level.strip() for level in levels),
+        name=plain(str(name or criterion).strip()),
+        criterion=plain(criterion.strip()),
+        levels=tuple(plain(level.strip()) for level in levels or ()),
     )

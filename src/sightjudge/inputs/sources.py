@@ -1,6 +1,5 @@
 """One table as entries: finds its format and columns, and checks that it has those it needs."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -12,11 +11,10 @@ from sightjudge.inputs import papers
 from sightjudge.inputs.cells import as_name
 from sightjudge.inputs.columns import ROLES, Layout, find_layout, listing, unmatched
 from sightjudge.inputs.entries import Entry, EntryReader, export_columns
-from sightjudge.inputs.image_files import is_url
 from sightjudge.inputs.limits import MAX_COLUMNS
 from sightjudge.inputs.spool import Spool
 from sightjudge.inputs.tables import Row, Source, name_of, path_of, read_rows
-from sightjudge.records import Image, InputError
+from sightjudge.records import InputError, Task
 
 CAPTION_INSTRUCTION = "Describe this image."
 _FIRST_ROWS = 5
@@ -42,17 +40,17 @@ class Table:
         source: Source,
         options: ReadOptions,
         *,
+        task: Task = "score",
         dataset: bool = False,
-        allow_paths: bool = True,
     ) -> None:
         self.name = name_of(source)
-        self._chosen, self._dataset = options.columns, dataset
+        self._chosen, self._task, self._dataset = options.columns, task, dataset
         path = path_of(source)
         folder = (path.parent if path else Path()).absolute()
         root = Path(options.image_root).absolute() if options.image_root else folder
         if options.image_root and not root.is_dir():
             raise InputError(f"--image-root {options.image_root} is not a folder. Check the path.")
-        self._reader = EntryReader(folder=folder, image_root=root, allow_paths=allow_paths)
+        self._reader = EntryReader(folder=folder, image_root=root, relocate=root is not folder)
         self._rows = read_rows(source)
         self._first = list(islice(self._rows, _FIRST_ROWS))
         self._convert = papers.converter_for(self._first[0].values)
@@ -99,7 +97,8 @@ class Table:
         try:
             self._reader.fill(entry, values, layout)
         except InputError as error:
-            raise InputError(f"{row.origin}: {error}") from None
+            fix = "To ignore the table's rubrics, pass --column rubric= with no name."
+            raise InputError(f"{row.origin}: {error} {fix}") from None
         entry.id = entry.id or f"row {row.number}"
         return entry
 
@@ -111,7 +110,7 @@ class Table:
                 parts = self._convert(row)
             except InputError as error:
                 raise InputError(f"{row.origin}: {error}") from None
-            if "image" in parts and self._reader.allow_paths:
+            if "image" in parts:
                 parts["image"] = papers.find_image(parts["image"], self._reader.image_root)
             values = {**values, **parts}
         for name in self._chosen.values():
@@ -125,14 +124,11 @@ class Table:
         if len(self._names) > MAX_COLUMNS:
             raise InputError(f"{self.name} has more columns than the limit of {MAX_COLUMNS:,}.")
         chosen = self._chosen
-        if self._dataset:
-            chosen = {k: v for k, v in chosen.items() if k.lower() not in _OWN_PARTS}
         if self._convert:
             chosen = {role: role if role in self._names else "" for role in ROLES} | dict(chosen)
-        self.layout = find_layout(list(self._names), chosen, self.name, dataset=self._dataset)
-
-
-_OWN_PARTS = ("response", "responses", "model", "models", "human")
+        self.layout = find_layout(
+            list(self._names), chosen, self.name, task=self._task, dataset=self._dataset
+        )
 
 
 def _nested(values: Mapping[str, Any], name: str) -> dict[str, Any]:
@@ -157,53 +153,6 @@ def _with_shared_images(rows: Iterator[Row], column: str) -> Iterator[Row]:
             elif isinstance(cell, str | int) and (shared := images.get(as_name(cell))):
                 row.values[column] = shared[0]
             yield row
-
-
-class Dataset:
-    """The table of `--join`, by id."""
-
-    def __init__(self, path: Path, options: ReadOptions) -> None:
-        self.table = Table(path, options, dataset=True)
-        self._entries = Spool[Entry]()
-        for entry in self.table.entries():
-            if earlier := self._entries.get(entry.id):
-                raise repeated_id(earlier[0], entry)
-            self._entries.add(entry.id, entry)
-
-    def complete(self, entry: Entry) -> None:
-        """Gives an entry the parts that it lacks."""
-        found = self._entries.get(entry.id)
-        if not found:
-            entry.problem = entry.problem or f'the id "{entry.id}" is not in {self.table.name}.'
-            return
-        known = found[0]
-        # A harness often copies the dataset's paths, which do not hold from its own folder.
-        if known.images is not None and not (entry.images and all(map(_exists, entry.images))):
-            entry.images = known.images
-        if known.problem and not entry.problem:
-            entry.problem = f"{known.origin}: {known.problem}"
-        entry.instruction = entry.instruction or known.instruction or entry.instruction
-        entry.reference = entry.reference or known.reference
-        entry.context = entry.context or known.context
-        entry.rubric = entry.rubric or known.rubric
-        entry.group = entry.group or known.group
-        entry.columns = known.columns | entry.columns
-
-    def close(self) -> None:
-        self._entries.close()
-
-
-def _exists(image: Image) -> bool:
-    source = image.source
-    return isinstance(source, bytes) or is_url(source) or os.path.isfile(source)  # noqa: PTH113
-
-
-def repeated_id(first: Entry, second: Entry) -> InputError:
-    model = f' for the model "{second.models[0]}"' if second.models else ""
-    return InputError(
-        f'{first.origin} and {second.origin} have the same id, "{second.id}"{model}. '
-        "Give each row its own id, or choose another column with --column id=NAME."
-    )
 
 
 def check_columns(table: Table, dataset: Table | None) -> str | None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sightjudge.inputs.cells import BadCell, plain
+from sightjudge.inputs.cells import BadCell, is_blank, plain
 from sightjudge.inputs.decoding import as_text, first_bytes, open_bytes
 from sightjudge.inputs.delimited import read_delimited
 from sightjudge.inputs.grid import Record
 from sightjudge.inputs.json_records import read_json
 from sightjudge.inputs.limits import MB
+from sightjudge.inputs.paths import expand_home
 from sightjudge.records import InputError, require_extra
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
@@ -36,7 +37,7 @@ class Row:
 
 def path_of(source: Source) -> Path | None:
     if isinstance(source, str | os.PathLike):
-        return Path(os.path.expanduser(source))  # noqa: PTH111 - a Path raises on an unknown user
+        return expand_home(source)
     return None
 
 
@@ -55,10 +56,10 @@ def read_rows(source: Source) -> Iterator[Row]:
         if type(record) is not dict and not isinstance(record, Mapping):
             raise InputError(f"{origin}: expected named columns, but found {record!r:.60}.")
         try:
-            values = {plain(str(key)): plain(value) for key, value in record.items()}
+            values = plain(record)
         except BadCell as error:
             raise InputError(f"{origin}: {error}") from None
-        if any(value is not None and value != "" for value in values.values()):
+        if not all(map(is_blank, values.values())):
             count += 1
             yield Row(values, count, origin)
     if not count:
