@@ -34,7 +34,9 @@ class Card:
 
     def write(self, folder: Path) -> None:
         data = {"format": _FORMAT, "version": _VERSION, **asdict(self)}
-        (folder / CARD_FILE).write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
+        unfinished = folder / f"{CARD_FILE}.unfinished"
+        unfinished.write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
+        unfinished.replace(folder / CARD_FILE)
 
 
 def resolve_model(name: str) -> str:
@@ -54,6 +56,5 @@ def read_card(name: str) -> Card | None:
         return Card(protocol=protocol, tiles=int(data["tiles"]), caveats=tuple(data["caveats"]))
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(
-            f"{path} is damaged ({type(error).__name__}: {error}). Restore it, or run the same "
-            "sightjudge train command to write it again."
+            f"{path} is damaged ({type(error).__name__}: {error}). Restore it from a copy."
         ) from error

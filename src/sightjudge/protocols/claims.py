@@ -4,8 +4,12 @@ import math
 import re
 from collections.abc import Iterator
 
+from sightjudge.inputs.rubrics import built_in_rubrics
+
 MAX_CLAIMS = 40
 """A longer response is checked in this many runs of sentences, which bounds its cost."""
+
+_FACT_RUBRICS = ("general", "faithfulness", "caption", "short-answer", "chart", "text-in-image")
 
 _BREAK = re.compile(
     r"""
@@ -22,6 +26,11 @@ _ABBREVIATION = re.compile(
 )
 _LEAD_IN = re.compile(r"\s*(?:(?:[-*\u2022>]|#+|\d{1,2}[.)])[ \t]+(?=\S))?")
 _LIST_NUMBER = re.compile(r"(?:\A|\n)[ \t]*\d{1,2}\.\Z")
+
+
+def fact_criteria() -> tuple[str, ...]:
+    """The built-in criteria that a false claim counts against."""
+    return tuple(built_in_rubrics()[name].criterion for name in _FACT_RUBRICS)
 
 
 def split_claims(response: str) -> list[tuple[int, str]]:

@@ -36,6 +36,9 @@ class ScoreMapping:
         slope, intercept = self.support
         return sigmoid(slope * claim + intercept)
 
+    def counts_claims(self, criterion: str) -> bool:
+        return self.fact_criteria is None or criterion in self.fact_criteria
+
     def features(self, rubric: float, claims: Sequence[float]) -> tuple[float, ...]:
         """The rubric's log-odds, the claims' mean, the log-probability that all hold, and 1."""
         all_hold = sum(math.log(max(self.support_of(claim), 1e-6)) for claim in claims)
@@ -45,7 +48,7 @@ class ScoreMapping:
         """Log-odds on which the expected score is 1 + 4 sigmoid(quality)."""
         if not claims:
             return LOWEST
-        if self.fact_criteria is not None and criterion not in self.fact_criteria:
+        if not self.counts_claims(criterion):
             return rubric
         terms = zip(self.weights, self.features(rubric, claims), strict=True)
         return max(sum(weight * feature for weight, feature in terms), LOWEST + 5)

@@ -1,0 +1,151 @@
+"""Labelled cases to learn from, split by image."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from sightjudge.analysis.scale import FIVE_POINTS, Scale, scale_of_labels
+from sightjudge.inputs.cases import ReadOptions, read_items
+from sightjudge.inputs.images import BadImage, digest
+from sightjudge.protocols.claims import fact_criteria, split_claims
+from sightjudge.records import InputError, Item, Rubric, Target
+from sightjudge.runs.folder import Run
+from sightjudge.runs.labels import labelled_results
+
+_VALIDATION = 0.08
+_MOST_SET_ASIDE = 200
+_FEWEST_IMAGES = 3
+_ALL_TRUE_FROM, _FALSE_UP_TO = 4.3, 1.4
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """A row with its right verdict."""
+
+    item: Item
+    target: Target
+    picture: str
+    """Equal for rows about the same image, wherever its copies lie."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Course:
+    """No image is in two of these."""
+
+    train: Sequence[Lesson]
+    validation: Sequence[Lesson]
+    """Chooses the checkpoint, and fits the score mapping."""
+    heldout: Sequence[Lesson]
+    """Only ever measured."""
+
+
+def read_course(
+    sources: Sequence[Path],
+    *,
+    heldout: float,
+    seed: int,
+    options: ReadOptions = ReadOptions(),
+    rubric: Rubric | None = None,
+    scale: Scale | None = None,
+) -> Course:
+    """Reads tables, folders that `synth` wrote, and run folders with labels."""
+    pool: list[Lesson] = []
+    kept: list[Lesson] = []
+    for source in sources:
+        if (source / "train.jsonl").is_file():
+            pool += read_lessons(source / "train.jsonl", options, rubric, scale or FIVE_POINTS)
+            if (own := source / "heldout.jsonl").is_file() and own.stat().st_size:
+                kept += read_lessons(own, options, rubric, scale or FIVE_POINTS)
+        else:
+            pool += read_lessons(source, options, rubric, scale)
+    if not kept:
+        kept = _draw(pool, heldout, seed)
+    pool = _without(pool, kept)
+    validation = _draw(pool, _VALIDATION, seed)
+    train = _without(pool, validation)
+    if not train:
+        raise InputError(
+            f"Training needs labelled rows about at least {_FEWEST_IMAGES} images: some to learn "
+            "from, some to choose a checkpoint by and some to measure on. Add rows, or lower "
+            "--heldout. A hundred images is a fair start."
+        )
+    return Course(train=train, validation=validation, heldout=kept)
+
+
+def read_lessons(
+    source: Path,
+    options: ReadOptions = ReadOptions(),
+    rubric: Rubric | None = None,
+    scale: Scale | None = None,
+) -> list[Lesson]:
+    """The rows that have a label, which is moved from its own scale onto 1 to 5."""
+    items = [item for item in _items(source, options) if item.human]
+    if not items:
+        raise InputError(
+            f"{source} has no labels. Put a score, or pass or fail, in the column 'human', "
+            "or label a run with sightjudge review."
+        )
+    ratings = [[float(label) for label in item.human] for item in items]
+    own = scale_of_labels((label for labels in ratings for label in labels), scale)
+    scores = own.stretched(np.array([fmean(labels) for labels in ratings]), FIVE_POINTS)
+    if rubric is not None:
+        items = [replace(item, case=replace(item.case, rubric=rubric)) for item in items]
+    return [_lesson(item, score) for item, score in zip(items, scores.tolist(), strict=True)]
+
+
+def _items(source: Path, options: ReadOptions) -> Iterator[Item]:
+    if not source.is_dir():
+        return read_items([source], "score", options)
+    run = Run.open(source)
+    if run.task != "score":
+        raise InputError(f"{source} is a {run.task} run. A judge is trained on scores.")
+    return (result.item for result in labelled_results(run))
+
+
+def _lesson(item: Item, score: float) -> Lesson:
+    if item.problem:
+        raise InputError(f"{item.origin}: {item.problem}")
+    try:
+        picture = "+".join(map(digest, item.case.images)) or item.case.instruction
+    except BadImage as error:
+        raise InputError(f"{item.origin}: {error}") from error
+    feedback = str(item.columns.get("feedback") or "").strip() or None
+    target = Target(score=score, feedback=feedback, claims=_claim_labels(item, score))
+    return Lesson(item, target, picture)
+
+
+def _claim_labels(item: Item, score: float) -> dict[str, bool]:
+    """The row's own labels, or else what a very high or very low score for facts implies."""
+    sentences, wrong = item.columns.get("sentences"), item.columns.get("sentence_is_wrong")
+    if isinstance(sentences, list) and isinstance(wrong, list):
+        if len(sentences) != len(wrong):
+            raise InputError(
+                f"{item.origin}: there are {len(sentences)} sentences and {len(wrong)} values in "
+                "sentence_is_wrong. Give one for each."
+            )
+        return {str(text).strip(): not fault for text, fault in zip(sentences, wrong, strict=True)}
+    if item.case.rubric.criterion not in fact_criteria():
+        return {}
+    claims = [text for _, text in split_claims(item.case.responses[0])]
+    if score >= _ALL_TRUE_FROM:
+        return dict.fromkeys(claims, True)
+    return dict.fromkeys(claims, False) if score <= _FALSE_UP_TO and len(claims) == 1 else {}
+
+
+def _draw(lessons: Sequence[Lesson], share: float, seed: int) -> list[Lesson]:
+    """The lessons of a seeded share of the images, whatever order the rows are in."""
+    pictures = sorted(
+        {lesson.picture for lesson in lessons},
+        key=lambda picture: hashlib.sha256(ascii((seed, picture)).encode()).digest(),
+    )
+    drawn = set(pictures[: min(max(1, round(share * len(pictures))), _MOST_SET_ASIDE)])
+    return [lesson for lesson in lessons if lesson.picture in drawn]
+
+
+def _without(lessons: Sequence[Lesson], others: Sequence[Lesson]) -> list[Lesson]:
+    taken = {lesson.picture for lesson in others}
+    return [lesson for lesson in lessons if lesson.picture not in taken]

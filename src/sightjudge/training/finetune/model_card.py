@@ -1,0 +1,88 @@
+"""The README.md of a trained judge's folder, in the form that the Hugging Face hub reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from sightjudge.judges.trained import Card
+from sightjudge.training.finetune.lessons import Course, Lesson
+from sightjudge.training.finetune.measure import Gain
+from sightjudge.training.finetune.settings import TrainSettings
+
+
+def caveats(settings: TrainSettings, course: Course) -> tuple[str, ...]:
+    """What a run's summary says about the trained judge."""
+    found = [
+        f"This judge was trained on {_size(course.train)}. It is unmeasured on other kinds of "
+        "image or rubric: check it there with sightjudge agree or sightjudge audit."
+    ]
+    if settings.protocol != "probe":
+        found.append("It was trained to score. It was not trained to compare or to rank.")
+    return tuple(found)
+
+
+def model_card(
+    settings: TrainSettings,
+    sources: Sequence[Path],
+    course: Course,
+    card: Card,
+    losses: Mapping[str, float],
+    gain: Gain,
+) -> str:
+    """`losses` has the validation loss after some of the steps."""
+    local = Path(settings.model).is_absolute()
+    base = Path(settings.model).name if local else settings.model
+    chosen = {**asdict(settings), "model": base}
+    lines = [
+        "---",
+        *([] if local else [f"base_model: {base}"]),
+        "pipeline_tag: image-text-to-text",
+        "tags: [sightjudge]",
+        "---",
+        "",
+        f"# A judge trained from {base}",
+        "",
+        "Use it with `sightjudge score FILE --judge THIS_FOLDER`. `judge.json` holds the protocol,",
+        "the prompts and the score mapping that go with these weights.",
+        "",
+        "## Data",
+        "",
+        f"From {', '.join(f'`{source.resolve().name}`' for source in sources)}, split by image:",
+        "",
+        f"- {_size(course.train)} to learn from;",
+        f"- {_size(course.validation)} to choose the checkpoint and fit the score mapping;",
+        f"- {_size(course.heldout)} held out for the figures below.",
+        "",
+        "## Training",
+        "",
+        ", ".join(f"`{name}={value}`" for name, value in chosen.items()) + ".",
+        "",
+        "Validation loss: "
+        + ", ".join(f"{loss:.3f} after step {step}" for step, loss in losses.items())
+        + ". The weights are those with the lowest.",
+        "",
+        "## On held-out images",
+        "",
+        gain.finding,
+        "",
+        "| Measure, with its 95% interval | n | Before | After |",
+        "|---|--:|---|---|",
+        *(
+            f"| {_cell(figure.name)} | {figure.n:,} | {figure.before:.2f} | {figure.after:.2f} |"
+            for figure in gain.figures
+        ),
+        "",
+        "## Limits",
+        "",
+        *card.caveats,
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _size(lessons: Sequence[Lesson]) -> str:
+    return f"{len(lessons):,} rows about {len({lesson.picture for lesson in lessons}):,} images"
+
+
+def _cell(text: str) -> str:
+    """A group's name is the user's text, which must not become markup."""
+    return "".join(c if c.isalnum() or c in " :-'" else f"&#{ord(c)};" for c in text)

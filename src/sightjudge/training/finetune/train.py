@@ -1,0 +1,148 @@
+"""A training from start to finish. Each stage is skipped or resumed if it has been begun."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from sightjudge.analysis.judged import Judged, as_judged
+from sightjudge.engines.base import EngineSettings, Runtime
+from sightjudge.engines.build import is_hosted
+from sightjudge.engines.embedded.files import base_of
+from sightjudge.engines.embedded.identity import model_identity
+from sightjudge.engines.embedded.model import Model
+from sightjudge.engines.embedded.packed import Features
+from sightjudge.judges.spec import JudgeOptions, describe_judge, leaves
+from sightjudge.judges.trained import Card, read_card, resolve_model
+from sightjudge.protocols.build import make_protocol
+from sightjudge.protocols.claims import fact_criteria
+from sightjudge.protocols.mapping import ScoreMapping
+from sightjudge.protocols.probe import Probe
+from sightjudge.records import InputError
+from sightjudge.runs.folder import Run
+from sightjudge.runs.runner import run, stopping_on_disk_errors
+from sightjudge.runs.storage import read_json, write_json
+from sightjudge.training.finetune.features import FeatureCache
+from sightjudge.training.finetune.fit_mapping import fit_mapping, observe
+from sightjudge.training.finetune.lessons import Course
+from sightjudge.training.finetune.loop import Loop
+from sightjudge.training.finetune.measure import Gain, measure_gain
+from sightjudge.training.finetune.model_card import caveats, model_card
+from sightjudge.training.finetune.peers import Peers, join_peers, planned_peers
+from sightjudge.training.finetune.settings import TrainSettings
+from sightjudge.training.finetune.student import Student, save_whole, training_precision
+from sightjudge.training.finetune.workspace import WORK, claim, describe_training
+
+MERGED = "merged"
+
+
+def train(
+    course: Course,
+    settings: TrainSettings,
+    out: Path,
+    *,
+    sources: Sequence[Path],
+    template: Path | None = None,
+    merge: bool = False,
+    progress: bool = False,
+) -> Gain | None:
+    """Writes a judge into `out`, and measures it. Under `torchrun` the other processes get None."""
+    if is_hosted(settings.model):
+        raise InputError(f"{settings.model} is hosted. Give --model a hub name or a folder.")
+    options = JudgeOptions(judge=(settings.model,), protocol=settings.protocol, template=template)
+    (leaf,) = leaves(describe_judge(options, None))
+    base = resolve_model(leaf["engine"]["model"])
+    training = _Training(course, replace(settings, model=base), leaf["protocol"], out, progress)
+    peers = planned_peers()
+    if not peers.first:
+        with join_peers(peers):
+            training.learn(peers)
+        return None
+    description = describe_training(training.settings, course, leaf["protocol"], peers.count)
+    with stopping_on_disk_errors(out), claim(out, description):
+        with join_peers(peers):
+            training.learn(peers)
+        if merge:
+            training.merge()
+        gain = measure_gain(
+            training.judge_heldout(options, "before"),
+            training.judge_heldout(JudgeOptions(judge=(str(out),)), "after"),
+        )
+        training.write_model_card(sources, gain)
+        return gain
+
+
+@dataclass(frozen=True, slots=True)
+class _Training:
+    course: Course
+    settings: TrainSettings
+    protocol: Mapping[str, Any]
+    out: Path
+    progress: bool
+
+    def learn(self, peers: Peers) -> None:
+        """Leaves the weights and their card in the folder."""
+        if read_card(str(self.out)) is not None:
+            return
+        work, settings = self.out / WORK, self.settings
+        student = Student(settings)
+        features: Features = student.model.image_features
+        if settings.method != "projector":
+            identity = model_identity(EngineSettings(model=settings.model))
+            features = FeatureCache(student.model, work / "features", (identity, settings.tiles))
+        protocol = make_protocol(self.protocol)
+        loop = Loop(
+            student=student, protocol=protocol, features=features, settings=settings, peers=peers
+        )
+        losses = loop.run(self.course, work, progress=self.progress)
+        if not peers.first:
+            return
+        write_json(work / "losses.json", losses)
+        description = dict(self.protocol)
+        if isinstance(protocol, Probe):
+            observed = observe(student, protocol, self.course.validation, features)
+            mapping = fit_mapping(observed, ScoreMapping(fact_criteria=fact_criteria()))
+            description["mapping"] = mapping.to_json()
+        student.save(self.out)
+        limits = caveats(settings, self.course)
+        Card(protocol=description, tiles=settings.tiles, caveats=limits).write(self.out)
+        shutil.rmtree(work / "features", ignore_errors=True)
+        for checkpoint in work.glob("*.pt"):
+            checkpoint.unlink()
+
+    def merge(self) -> None:
+        """Writes the adapter and its base as one model, which a server such as vLLM can load."""
+        folder = self.out / MERGED
+        if base_of(self.out) is not None and read_card(str(folder)) is None:
+            model = Model.load(EngineSettings(model=str(self.out), tiles=self.settings.tiles))
+            save_whole(model.network, self.settings.model, folder)
+            self._card().write(folder)
+
+    def judge_heldout(self, options: JudgeOptions, name: str) -> list[Judged]:
+        """Judges the held-out rows as a user would, into a run folder."""
+        settings, lessons = self.settings, self.course.heldout
+        precision = training_precision(settings.precision)
+        options = replace(options, tiles=settings.tiles, precision=precision)
+        if settings.protocol == "feedback":  # An untuned model may never stop writing.
+            longest = max(len(lesson.target.feedback or "") for lesson in self.course.train)
+            options = replace(options, max_tokens=64 + longest // 2)
+        items = [
+            replace(lesson.item, id=str(number), human=(lesson.target.score,))
+            for number, lesson in enumerate(lessons, start=1)
+        ]
+        spec, folder = describe_judge(options, "score"), self.out / WORK / name
+        runtime = Runtime(cache=False)
+        run(items, task="score", spec=spec, out=folder, runtime=runtime, progress=self.progress)
+        return as_judged(Run.open(folder).results())
+
+    def write_model_card(self, sources: Sequence[Path], gain: Gain) -> None:
+        losses = read_json(self.out / WORK / "losses.json")
+        text = model_card(self.settings, sources, self.course, self._card(), losses, gain)
+        (self.out / "README.md").write_text(text, encoding="utf-8")
+
+    def _card(self) -> Card:
+        card = read_card(str(self.out))
+        if card is None:
+            raise InputError(f"{self.out} has lost its judge.json. Train into another --out.")
+        return card

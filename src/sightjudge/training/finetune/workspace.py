@@ -1,0 +1,69 @@
+"""The folder that a training writes: whose it is, and whether it may be resumed."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from sightjudge.records import InputError
+from sightjudge.records.formats import check_format
+from sightjudge.runs.storage import read_json, to_line, write_json
+from sightjudge.training.finetune.lessons import Course
+from sightjudge.training.finetune.settings import TrainSettings
+
+WORK = "training"
+"""The folder, inside the judge's, of all that judging does not need."""
+
+_FORMAT, _VERSION = "sightjudge-training", 1
+
+
+def describe_training(
+    settings: TrainSettings, course: Course, protocol: Mapping[str, Any], processes: int
+) -> dict[str, Any]:
+    """All that must stay the same for a checkpoint to be of use."""
+    data = hashlib.sha256()
+    for lesson in (*course.train, *course.validation):
+        case, target = lesson.item.case, asdict(lesson.target)
+        texts = (case.instruction, case.responses, case.reference, case.context)
+        data.update(to_line([lesson.picture, texts, asdict(case.rubric), target]))
+    prompts = hashlib.sha256(to_line(protocol["prompts"]))
+    digests = {"the data": data.hexdigest(), "the prompt": prompts.hexdigest()}
+    return {**asdict(settings), "processes": processes, **digests}
+
+
+@contextmanager
+def claim(out: Path, description: Mapping[str, Any]) -> Iterator[None]:
+    """Holds `out` for a training, which is new or the same as the one that is there."""
+    work = out / WORK
+    if out.is_file() or (out.is_dir() and any(out.iterdir()) and not work.is_dir()):
+        raise InputError(f"{out} holds other files, which are left alone. Choose another --out.")
+    work.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(work / "lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another process is training into {out}. Wait for it.") from None
+    with lock:
+        path = work / "settings.json"
+        if any(work.glob("*.pt")) or (work / "losses.json").exists():
+            _refuse_changes(path, description)
+        write_json(path, {"format": _FORMAT, "version": _VERSION, "settings": description})
+        yield
+
+
+def _refuse_changes(path: Path, description: Mapping[str, Any]) -> None:
+    stored = read_json(path)
+    check_format(stored, _FORMAT, _VERSION, path)
+    changes = [
+        f"{name} changed" if " " in name else f"{name} was {old} and is now {description[name]}"
+        for name, old in stored["settings"].items()
+        if old != description[name]
+    ]
+    if changes:
+        raise InputError(
+            f"{path.parents[1]} holds another training: {'; '.join(changes)}. "
+            "Use the same settings to resume it, or choose another --out."
+        )
