@@ -106,6 +106,22 @@ async def test_the_calls_in_flight_grow_back_once_the_429s_end():
     assert server.most_in_flight == 4
 
 
+async def test_calls_that_overflow_a_shared_context_together_are_sent_fewer_at_a_time():
+    busy = 0
+
+    async def fits_two_at_once(call):
+        nonlocal busy
+        busy += 1
+        await asyncio.sleep(0.01)
+        crowded, busy = busy > 2, busy - 1
+        return error(500, "Context size has been exceeded.") if crowded else "4"
+
+    async with served(fits_two_at_once, "llamacpp:m") as (engine, calls):
+        replies = await asyncio.gather(*(engine(question()) for _ in range(60)))
+    assert [reply.text for reply in replies] == ["4"] * 60
+    assert len(calls) <= 60 + 16 + 8 + 4
+
+
 async def test_a_rate_limit_that_never_clears_stops_the_run():
     async with served(in_turn(error(429))) as (engine, _):
         with pytest.raises(RunStopped, match="does not clear"):

@@ -134,7 +134,7 @@ class HostedEngine:
         endpoint = self._endpoint
         fields = json.dumps({"model": endpoint.model, **parameters.fields})
         start = f'{fields[:-1]}, "messages": [{{"role": "user", "content": '.encode()
-        async with connection.throttle:
+        async with connection.throttle as ceiling:
             with self._budget.call():
                 job.usage += Usage(calls=1)
                 response = await connection.post(b"".join((start, *job.content.pieces, b"}]}")))
@@ -146,7 +146,10 @@ class HostedEngine:
         if response.status < 300:
             reply = read_reply(response.data, job.request, endpoint.secrets)
         self._budget.charge(usage, answered=reply is not None)
-        return reply or diagnose(response, endpoint)
+        result = reply or diagnose(response, endpoint)
+        if isinstance(result, Retry) and result.crowded:
+            connection.throttle.was_crowded(ceiling)
+        return result
 
     def _accept(self, job: _Job, parameters: Parameters, reply: Reply) -> Reply | Failure | None:
         request = job.request
@@ -187,7 +190,7 @@ class HostedEngine:
             job.replies_seen = self._replies
             if job.rate_limits > patience.rate_limit_retries:
                 raise RunStopped(
-                    f"The rate limit does not clear ({retry.message}). "
+                    f"The server's limit does not clear ({retry.message}). "
                     "Run the same command later, with a lower --concurrency."
                 )
             wait = patience.wait(job.rate_limits, retry.after)

@@ -26,13 +26,13 @@ _OVERFLOW = _any_of(
     "prompt is too long",
     "exceeds? (the )?(available )?context",
     "exceed_context_size",
-    "context size has been exceeded",
     "range of input length",
     "maximum (context|model) length",
 )
 _BLOCKED = _any_of(
     "content_policy", "content_filter", "invalid_prompt", "data_?inspection_?failed", "moderation"
 )
+_CROWDED = _any_of("context size has been exceeded")
 _OUT_OF_TOKENS = _any_of("output limit was reached")
 _TOO_LARGE = _any_of("request too large")
 _WRONG_KEY = _any_of("(invalid|incorrect|valid).api.key", "api.key.(invalid|not valid|expired)")
@@ -60,6 +60,8 @@ class Retry:
     message: str
     after: float | None = None
     """The seconds that the server asked us to wait."""
+    crowded: bool = False
+    """Whether the calls in flight, which llama-server gives one context, overflowed it together."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,6 +86,8 @@ def diagnose(response: Response, endpoint: Endpoint) -> Retry | Rejection | Fail
     _stop_if_hopeless(status, whole, said, endpoint)
     if failure := _fault_of_the_case(status, whole, said):
         return failure
+    if _CROWDED.search(whole):
+        return Retry(reason="rate_limited", message=said, crowded=True)
     advice = response.headers.get("x-should-retry")
     if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
         reason = "rate_limited" if status == 429 else "server_error"

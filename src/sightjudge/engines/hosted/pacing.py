@@ -72,7 +72,8 @@ class Throttle:
         self._limited_share = 0.0
         self._paused_until = 0.0
 
-    async def __aenter__(self) -> None:
+    async def __aenter__(self) -> int:
+        """Waits for a turn, and gives the ceiling under which the call starts."""
         while True:
             self._brake.check()
             if (pause := self._paused_until - time.monotonic()) > 0:
@@ -82,7 +83,7 @@ class Throttle:
                 await turn
             else:
                 self._in_flight += 1
-                return
+                return self._most
 
     async def __aexit__(self, *exception: object) -> None:
         self._in_flight -= 1
@@ -93,6 +94,11 @@ class Throttle:
     def got_through(self) -> None:
         self._limited_share -= self._limited_share / _RECENT_CALLS
         self._limit = min(self._limit + 1 / self._limit, self._most)
+
+    def was_crowded(self, ceiling: int) -> None:
+        """Halves the ceiling for good: one call too many there fails all that are in flight."""
+        self._most = min(self._most, max(ceiling // 2, 1))
+        self._limit = min(self._limit, self._most)
 
     def was_limited(self, wait: float) -> None:
         self._limited_share += (1 - self._limited_share) / _RECENT_CALLS
