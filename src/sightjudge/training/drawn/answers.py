@@ -1,6 +1,6 @@
 """An instruction about a picture and a response to it, with all that is known of the response."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from sightjudge.training.drawn.phrases import listed, phrases, say, sentence
@@ -26,7 +26,7 @@ class Answer:
     text: str = ""
     sentences: tuple[tuple[str, bool], ...] = ()
     """The sentences that state facts, each with whether it is wrong."""
-    style: Style = Style()
+    style: Style = field(default_factory=Style)
     constraint: str | None = None
     """The format that the instruction demands."""
     context: str | None = None

@@ -5,35 +5,55 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from sightjudge.runs.progress import show_progress
 from sightjudge.training.drawn.answers import Answer, random_answer
 from sightjudge.training.drawn.balance import Balancer
 from sightjudge.training.drawn.criteria import variants
 from sightjudge.training.drawn.grades import Grade, grades
 from sightjudge.training.drawn.pictures import Picture, random_picture
-from sightjudge.training.synth.folder import IMAGES, DatasetWriter, Row, is_heldout
+from sightjudge.training.synth.folder import (
+    IMAGES,
+    SPLITS,
+    Row,
+    SplitWriter,
+    claim,
+    split_of,
+    write_card,
+)
 
+_SOURCE = "drawn"
 _ANSWERS_AN_IMAGE = 4
 _SHARE_WITH_REFERENCE = 0.12
 
 
 def draw_dataset(
-    out: Path, count: int, *, seed: int = 0, heldout: float = 0.1, leave_out: Collection[str] = ()
-) -> dict[str, Any]:
-    """Writes `count` pictures and their rows, and returns what `dataset.json` says.
+    out: Path,
+    count: int,
+    *,
+    seed: int = 0,
+    heldout: float = 0.1,
+    leave_out: Collection[str] = (),
+    progress: bool = False,
+) -> Row:
+    """Writes `count` pictures and their rows, and returns the report.
 
     A picture depends on the seed and its number alone, so a larger set begins with a smaller one.
     """
     settings = {"pictures": count, "seed": seed, "heldout": heldout, "leave_out": sorted(leave_out)}
-    balancers = {False: Balancer(), True: Balancer()}
-    with DatasetWriter(out, "drawn") as writer:
-        for index in range(count):
-            name, held = f"{seed}-{index:05}", is_heldout(index, heldout)
-            rng = Random(f"picture {name}")
-            picture = random_picture(rng)
-            picture.draw(rng).save(out / IMAGES / f"{name}.png", compress_level=3)
-            for row in _rows(name, picture, balancers[held], held, () if held else leave_out):
-                writer.add(row, heldout=held)
-        return writer.finish(settings)
+    balancers = {split: Balancer() for split in SPLITS}
+    with claim(out, _SOURCE), show_progress("Drawing", count, enabled=progress) as advance:
+        with SplitWriter(out) as writer:
+            for index in range(count):
+                name, split = f"{seed}-{index:05}", split_of(index, heldout)
+                rng, held = Random(f"picture {name}"), split == "heldout"
+                picture = random_picture(rng)
+                picture.draw(rng).save(out / IMAGES / f"{name}.png", compress_level=3)
+                for row in _rows(name, picture, balancers[split], held, () if held else leave_out):
+                    writer.add(row, split)
+                advance(False)
+        report = writer.tally.to_json()
+        write_card(out, _SOURCE, settings, report)
+    return report
 
 
 def _rows(
