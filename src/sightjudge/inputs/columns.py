@@ -78,6 +78,10 @@ def is_known(name: str) -> bool:
     return word in _KNOWN or any(series.fullmatch(word) for series in _SERIES.values())
 
 
+def names_a_response(name: str) -> bool:
+    return _squeezed(name) in ("response", *_USUAL["response"])
+
+
 def find_column(
     names: Iterable[str], role: str, where: str, also: Sequence[str] = ()
 ) -> str | None:

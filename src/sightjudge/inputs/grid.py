@@ -66,6 +66,11 @@ def records(lines: Iterable[Line], name: str, *, is_sheet: bool) -> Iterator[Rec
                 f"{name}, row {number}: it has {len(cells)} cells, and the header has "
                 f"{len(names)}. Put quotes around text that holds the separator."
             )
+        elif len(cells) == 1 and len(names) > 2:  # the row above may have lost its end to this one
+            raise InputError(
+                f"{name}, row {number}: it has one cell, and the header has {len(names)}. "
+                "Put quotes around text that holds a line break, or remove the line."
+            )
         yield number, dict(zip(names, cells, strict=False))
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sightjudge.inputs.cells import BadCell, as_name, as_text
+from sightjudge.inputs.columns import names_a_response
 from sightjudge.inputs.paths import is_file
 from sightjudge.inputs.rubrics import rubric_from_text
 from sightjudge.inputs.tables import Row
@@ -33,11 +34,13 @@ _PROMPT_KEYS = ("prompt", "text", "instruction")
 
 def converter_for(values: Mapping[str, Any]) -> Converter | None:
     """The converter for a file that has this record, if it is in a paper's format."""
-    if {"image_path", "instruction", "original_dataset"} <= values.keys():
-        responses = {"answer", "answers", "answer1", "result_gemini"} & values.keys()
-        return _mllm_judge if responses and "response" not in values else None
     if {"orig_instruction", "orig_criteria"} <= values.keys():
         return _perception
+    if any(map(names_a_response, values)):  # the user's own answers, added to a dataset's records
+        return None
+    if {"image_path", "instruction", "original_dataset"} <= values.keys():
+        responses = {"answer", "answers", "answer1", "result_gemini"} & values.keys()
+        return _mllm_judge if responses else None
     if _turns(values):
         return _conversation
     return _script_record if _prompt_of(values) else None
@@ -101,7 +104,7 @@ def _perception(row: Row) -> dict[str, Any]:
     }
     if prompt := _prompt_of(values):
         parts["task_description"] = _task_description(prompt)
-    for key in ("orig_response", "original_response", "response"):
+    for key in ("orig_response", "original_response", "prediction", "response"):
         if key in values:
             parts["response"] = values[key]
     if "orig_feedback" in values:
@@ -176,7 +179,7 @@ def _prompt_of(values: Mapping[str, Any]) -> str:
 
 def _turns(values: Mapping[str, Any]) -> list[str]:
     turns = values.get("conversations")
-    if not isinstance(turns, list) or "response" in values:
+    if not isinstance(turns, list):
         return []
     return [as_text(turn["value"]) for turn in turns if isinstance(turn, dict) and "value" in turn]
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import cast
 
 from PIL import Image as Pillow
-from PIL import ImageOps
+from PIL import ImageOps, UnidentifiedImageError
 
 from sightjudge.inputs.image_files import BadImage
 from sightjudge.inputs.limits import MAX_IMAGE_PIXELS
@@ -42,7 +42,7 @@ def read_header(data: bytes, name: str) -> Pillow.Image:
     stream = io.BytesIO(data)
     try:
         picture = Pillow.open(stream, formats=[f for f in _FORMATS if f in Pillow.OPEN])
-    except Pillow.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise BadImage.of(name, _why_unknown(data)) from None
     check_size(picture, name)
     # Both checks hold even where the program has told Pillow to accept cut-off files.
@@ -67,7 +67,8 @@ def is_plain(picture: Pillow.Image, data: bytes) -> bool:
     """Whether the file is an upright, opaque, still, 8-bit RGB JPEG or PNG."""
     if picture.format == "PNG":
         bit_depth = data[24]
-        if bit_depth != 8 or picture.has_transparency_data or getattr(picture, "is_animated", 0):
+        animated = getattr(picture, "is_animated", False)
+        if bit_depth != 8 or picture.has_transparency_data or animated:
             return False
     elif picture.format != "JPEG":
         return False
@@ -122,8 +123,8 @@ def _upright(picture: Pillow.Image) -> Pillow.Image:
     orientation = Pillow.Exif()
     orientation[_ORIENTATION] = picture.getexif()[_ORIENTATION]
     bare = picture.copy()
-    kept = {key: bare.info[key] for key in ("transparency", "icc_profile") if key in bare.info}
-    bare.info = {**kept, "exif": orientation.tobytes()}
+    bare.info = {k: v for k, v in bare.info.items() if k in ("transparency", "icc_profile")}
+    bare.info["exif"] = orientation.tobytes()
     ImageOps.exif_transpose(bare, in_place=True)
     return bare
 

@@ -76,7 +76,8 @@ class Table:
         """Whether a column that plays no part has words in it."""
         placed = set(chain(*self.layout.values()))
         cells = (v for row in self._first for key, v in row.values.items() if key not in placed)
-        return any(isinstance(v, str) and (" " in v.strip() or not v.isascii()) for v in cells)
+        texts = (str(cell).strip() for cell in cells if isinstance(cell, str | list | dict))
+        return any(" " in text or not text.isascii() for text in texts)
 
     def entries(self) -> Iterator[Entry]:
         rows, self._first = chain(self._first, self._rows), []
