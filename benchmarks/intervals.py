@@ -3,7 +3,7 @@
     python benchmarks/intervals.py [STUDY...] [--trials 2000]
 
 Each trial draws 90 images with two cases each. An image shifts its cases' quality and the judge's
-error together, so the rows are not independent. The truth is the figure on 100,000 images.
+error together, so the rows are not independent. The truth is the figure on 30,000 images.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from sightjudge.analysis.bootstrap import RESAMPLES, Estimate
 from sightjudge.analysis.judged import Judged
 from sightjudge.analysis.leaderboard import leaderboard
 
-IMAGES, CASES, POPULATION = 90, 2, 100_000
+IMAGES, CASES, POPULATION = 90, 2, 30_000
 STRENGTHS = {"weak": -0.5, "fair": 0.0, "strong": 0.5}
 Study = Callable[[np.random.Generator, int, int], Mapping[str, Estimate]]
 

@@ -1,0 +1,126 @@
+import json
+
+import pytest
+from support.desk import Desk, worth
+
+from sightjudge.runs.folder import Run
+from sightjudge.runs.labels import Label, add_label
+
+RECORDED = {
+    "llava-critic-7b": (5716, 1, [0.4020, 0.3558, 0.3003, 0.2797, 0.3174]),
+    "gemini-2.5-flash": (5409, 308, [0.4586, 0.4458, 0.3766, 0.3554, 0.3828]),
+    "phi-4": (5653, 64, [0.3030, 0.2929, 0.2506, 0.2281, 0.2758]),
+}
+"""From SciPy, as the data's README gives them."""
+
+
+@pytest.fixture
+def desk(tmp_path):
+    with Desk(tmp_path) as desk:
+        yield desk
+
+
+@pytest.fixture
+def agree(cli):
+    def run(*arguments):
+        result = cli("agree", *arguments, "--json")
+        assert result.exit_code == 0, result.stderr
+        return json.loads(result.stdout)
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def save(text, name="table.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("judge", RECORDED)
+def test_the_recorded_verdicts_give_scipys_figures_to_four_decimals(agree, shared_data, judge):
+    found = agree(shared_data / "recorded-verdicts" / f"{judge}.csv")
+    names = ("pearson", "spearman", "kendall_b", "kendall_c", "group_mean_pearson")
+    figures = [round(found["metrics"][name]["value"], 4) for name in names]
+    assert (found["n"], found["failed"], figures) == RECORDED[judge]
+    assert len(found["groups"]) == 14
+
+
+def test_constant_scores_print_null(agree, write):
+    found = agree(write("score,human\n3,1\n3,2\n3,5\n"))
+    assert found["metrics"]["pearson"] == {"value": None, "low": None, "high": None}
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "xlsx"])
+@pytest.mark.parametrize("task", ["score", "compare", "rank"])
+def test_a_run_and_its_export_give_the_same_figures(agree, cli, desk, task, suffix):
+    rows = {
+        "score": lambda n: desk.row(n, picture=n // 2, human=[1 + n % 4, 2], group=f"g{n % 2}"),
+        "compare": lambda n: desk.contest(n, worth(n), 3, human="AB"[n % 2]),
+        "rank": lambda n: desk.contest(n, worth(n), 0, 9, human=["CAB", "ABC"][n % 2]),
+    }
+    desk.write([rows[task](n) for n in range(8)])
+    desk.run(task=task)
+    cli("export", desk.out, "--out", desk.folder / f"export.{suffix}")
+    found = agree(desk.out)
+    assert found["n"] == 8
+    assert agree(desk.folder / f"export.{suffix}") == found
+    assert Run.open(desk.out).analyses()["agree"] == found
+    assert found["finding"] in cli("agree", desk.out).stdout
+
+
+def test_labels_come_from_a_file_by_id_and_repeated_ids_are_more_raters(agree, desk, write):
+    desk.write(4)
+    desk.run()
+    found = agree(desk.out, "--labels", write("id,rating\nr2,3\nr0,1\nr1,2\nr0,1\nr1,2\nr9,5\n"))
+    assert found["n"] == 3
+    assert found["metrics"]["pearson"]["value"] == found["metrics"]["raters_pearson"]["value"] == 1
+
+
+def test_labels_from_review_count_on_the_scale_that_the_rater_saw(agree, desk):
+    desk.write(3)
+    desk.run()
+    run = Run.open(desk.out)
+    for case in run.results():
+        add_label(run, Label(case.key, case.fingerprint, "ann", case.outcome.score, scale=(1, 5)))
+    assert agree(desk.out)["metrics"]["weighted_kappa"]["value"] == 1
+
+
+def test_several_rubrics_are_measured_apart_and_one_can_be_chosen(agree, desk):
+    desk.write([desk.row(n, human=worth(n)) for n in range(5)])
+    desk.run("--rubric", "caption", "--rubric", "concision")
+    assert list(agree(desk.out)["rubrics"]) == ["caption", "concision"]
+    assert agree(desk.out, "--rubric", "caption")["metrics"]["pearson"]["value"] == 1
+
+
+def test_a_run_is_measured_against_and_versus_another_judge(agree, desk, write):
+    desk.write([desk.row(n, human=worth(n)) for n in range(5)])
+    desk.run()
+    other = write("id,score\nr0,5\nr1,4\nr2,3\nr3,2\nr4,1\n")
+    assert agree(desk.out, "--against", other)["metrics"]["pearson"]["value"] == -1
+    assert agree(desk.out, "--versus", other)["versus"]["metrics"]["pearson"]["value"] == 2
+
+
+def test_other_tools_columns_can_be_named_and_numbered_raters_are_found(agree, write):
+    table = write("grade;Rater 1;Rater 2\n1,5;1;2\n3;3;3\n4,5;5;4\n")
+    assert agree(table, "--column", "score=grade")["metrics"]["pearson"]["value"] == 1
+
+
+@pytest.mark.parametrize(
+    ("table", "labels", "message"),
+    [
+        ("score,human\n3,1\ngood,2\n", None, 'row 3, column "score": "good" is not a number'),
+        ("grade,human\n3,1\n", None, "--column score=NAME"),
+        ("id,score\na,1\n", None, "has no labels"),
+        ("id,score\na,1\n", "id,human\nb,1\n", "No label in"),
+        ("id,score\na,1\n", "name,human\na,1\n", "no column `id`"),
+        ("id,model,score\na,x,1\na,y,2\n", "id,human\na,1\n", "2 rows with the id 'a'"),
+    ],
+)
+def test_a_table_that_cannot_be_measured_is_refused_by_cause(cli, write, table, labels, message):
+    flags = ["--labels", write(labels, "labels.csv")] if labels else []
+    result = cli("agree", write(table), *flags)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
