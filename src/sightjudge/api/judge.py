@@ -48,7 +48,7 @@ class Judge:
         )
         if self._runtime.concurrency is not None and self._runtime.concurrency < 1:
             raise InputError(f"concurrency is {self._runtime.concurrency}. Give 1 or more.")
-        self._options = JudgeOptions(judge=tuple(map(os.fspath, names)), **chosen)
+        self._options = JudgeOptions(judge=tuple(os.fspath(each) for each in names), **chosen)
         self._budget = Budget(self._runtime)
         self._opened: dict[tuple[asyncio.AbstractEventLoop, Task], _Opened] = {}
 

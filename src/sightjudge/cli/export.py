@@ -1,6 +1,7 @@
 """`sightjudge export`."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -8,7 +9,7 @@ import click
 from sightjudge.cli.output import print_message
 from sightjudge.records import InputError
 from sightjudge.runs.export import VERDICT_COLUMNS, export_rows
-from sightjudge.runs.folder import Run
+from sightjudge.runs.folder import Result, Run
 from sightjudge.runs.preferences import preference_rows, write_preferences
 from sightjudge.runs.table_files import XLSX_CELL_LIMIT, write_json_lines, write_table
 
@@ -28,19 +29,33 @@ from sightjudge.runs.table_files import XLSX_CELL_LIMIT, write_json_lines, write
 def command(folder: Path, out: Path | None, preferences: bool) -> None:
     """Print a run's verdicts in input order, or write them as a table."""
     run = Run.open(folder)
-    if out is None:
-        write_json_lines(sys.stdout.buffer, (preference_rows if preferences else export_rows)(run))
-        sys.stdout.buffer.flush()
-    elif run.owns(out):
+    if out is not None and run.owns(out):
         raise InputError(f"{out} is one of the run's own files. Give another --out.")
-    elif preferences:
-        write_preferences(run, out)
-    elif cut := write_table(out, lambda: export_rows(run), VERDICT_COLUMNS[run.task]):
+    if preferences and run.task == "score":
+        raise InputError(f"{folder} holds scores, and preferences need a run of compare or rank.")
+    results = _judged(run)
+    rows = preference_rows(results) if preferences else export_rows(results, run.spec)
+    if out is None:
+        write_json_lines(sys.stdout.buffer, rows)
+        sys.stdout.buffer.flush()
+        return
+    if preferences:
+        write_preferences(results, out)
+    elif cut := write_table(out, rows, VERDICT_COLUMNS[run.task]):
         print_message(
             f"Cells cut to the {XLSX_CELL_LIMIT:,} characters that a spreadsheet allows: {cut:,}. "
             "The other formats keep them whole."
         )
-    if left := sum(result.outcome is None for result in run.results()):
+    print_message(f"Wrote {out}")
+
+
+def _judged(run: Run) -> Iterator[Result]:
+    """The results that have an outcome. At the end, it says how many had none."""
+    left = 0
+    for result in run.results():
+        if result.outcome is None:
+            left += 1
+        else:
+            yield result
+    if left:
         print_message(f"Cases left out because they have not been judged yet: {left:,}.")
-    if out is not None:
-        print_message(f"Wrote {out}")

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from sightjudge.cli.column_option import column_option
 from sightjudge.cli.judge_options import judge_options
 from sightjudge.cli.main import EXIT_SOME_FAILED, EXIT_UNDER_THRESHOLD
 from sightjudge.cli.output import print_message
@@ -24,18 +25,6 @@ from sightjudge.runs.runner import RunUnfinished, run
 from sightjudge.runs.summary import Summary
 
 _PATH = click.Path(path_type=Path)
-
-
-def _columns(_context: click.Context, _flag: click.Parameter, pairs: Sequence[str]) -> Any:
-    columns: dict[str, str] = {}
-    for pair in pairs:
-        role, equals, name = (part.strip() for part in pair.partition("="))
-        if not (role and equals):
-            raise click.BadParameter(f"{pair!r} is not ROLE=NAME, such as response=my_output.")
-        if columns.setdefault(role, name) != name:
-            raise click.BadParameter(f"{role} is given twice.")
-    return columns
-
 
 _FLAGS = (
     click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_PATH),
@@ -53,14 +42,7 @@ _FLAGS = (
         help="A built-in name, a file or a sentence. Each gives its own verdict. "
         "[default: the rubric column, or general]",
     ),
-    click.option(
-        "--column",
-        "columns",
-        multiple=True,
-        callback=_columns,
-        metavar="ROLE=NAME",
-        help="Which column is which, as in response=my_output. No NAME ignores the role.",
-    ),
+    column_option("response=my_output"),
     click.option(
         "--join",
         type=_PATH,

@@ -63,8 +63,8 @@ def _print_verdicts(summary: Summary, task: Task) -> None:
     counts = "   ".join(f"{name}: {summary.verdicts[name]:,}" for name in names)
     print_text(f"{_HEADINGS[task]}   {counts}")
     if task == "score":
-        expected = summary.expected.value
-        aside = "" if expected is None else f", mean expected score {expected:.3f}"
+        is_complete = summary.expected.count == summary.ok  # or the means would not be comparable
+        aside = f", mean expected score {summary.expected.value:.3f}" if is_complete else ""
         print_text(f"Mean score {summary.overall.value:.3f}{aside}")
     measure = MEASURES[task]
     _print_means("model", measure, summary.by_model, rising=task == "rank")

@@ -88,7 +88,7 @@ class CaseWriter:
     ) -> int:
         """Takes the key and fingerprint under each rubric. Returns where the row's line starts."""
         case = item.case
-        row = {
+        row: dict[str, Any] = {
             "id": item.id,
             "origin": item.origin,
             "instruction": case.instruction,

@@ -1,10 +1,11 @@
 """A run's verdicts as flat rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from sightjudge.judges.spec import JudgeSpec, without_calibration
 from sightjudge.records import Failure, Item, Outcome, Score, Task
-from sightjudge.runs.folder import Run
+from sightjudge.runs.cases import Result
 
 VERDICT_COLUMNS: dict[Task, dict[str, type]] = {
     "score": {"score": int, "expected": float},
@@ -25,7 +26,7 @@ def verdict_fields(outcome: Outcome | None, task: Task) -> dict[str, Any]:
             **dict.fromkeys(["feedback", *VERDICT_COLUMNS[task]]),
         }
     fields = {name: getattr(outcome, name) for name in VERDICT_COLUMNS[task]}
-    if isinstance(outcome, Score) and _is_calibrated(outcome):
+    if isinstance(outcome, Score) and (outcome.calibrated, outcome.passed) != (None, None):
         low, high = outcome.interval or (None, None)
         values = (outcome.calibrated, low, high, outcome.passed)
         fields.update(zip(_CALIBRATED_COLUMNS, values, strict=True))
@@ -34,7 +35,7 @@ def verdict_fields(outcome: Outcome | None, task: Task) -> dict[str, Any]:
 
 def export_row(item: Item, outcome: Outcome | None, *, calibrated: bool = False) -> dict[str, Any]:
     """The verdict, then the input's columns. `calibrated` gives a failure those columns too."""
-    row = {"id": item.id, "rubric": item.case.rubric.name}
+    row: dict[str, Any] = {"id": item.id, "rubric": item.case.rubric.name}
     row |= verdict_fields(outcome, item.case.task)
     if calibrated:
         row |= {name: row.get(name) for name in _CALIBRATED_COLUMNS}
@@ -50,18 +51,10 @@ def export_row(item: Item, outcome: Outcome | None, *, calibrated: bool = False)
     return row
 
 
-def export_rows(run: Run) -> Iterator[dict[str, Any]]:
-    """A row for each case that has been judged, in input order."""
-    scores = (result.outcome for result in run.results() if isinstance(result.outcome, Score))
-    first = next(scores, None) if run.task == "score" else None
-    calibrated = first is not None and _is_calibrated(first)
-    for result in run.results():
-        if result.outcome is not None:
-            yield export_row(result.item, result.outcome, calibrated=calibrated)
-
-
-def _is_calibrated(score: Score) -> bool:
-    return score.calibrated is not None or score.passed is not None
+def export_rows(results: Iterable[Result], spec: JudgeSpec) -> Iterator[dict[str, Any]]:
+    """Rows for the results of the judge `spec`. If it is calibrated, all have those columns."""
+    calibrated = without_calibration(spec) != spec
+    return (export_row(each.item, each.outcome, calibrated=calibrated) for each in results)
 
 
 def _what_was_judged(item: Item) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from sightjudge.runs.cases import CASES, CaseReader, Result
 from sightjudge.runs.images import DIGESTS
 from sightjudge.runs.manifest import MANIFEST, Manifest
 from sightjudge.runs.sample import draw
-from sightjudge.runs.storage import read_json, to_line, write_json
+from sightjudge.runs.storage import read_json, read_lines, to_line, write_json
 from sightjudge.runs.verdicts import VERDICTS, Verdicts
 
 __all__ = ["LABELS", "Result", "Run"]
@@ -98,6 +98,6 @@ class Run:
                 verdicts.update(to_line([result.key, result.fingerprint]))
                 labels.update(to_line([result.item.human, result.item.group]))
         labels.update(verdicts.digest())
-        if (self.path / LABELS).exists():
-            labels.update((self.path / LABELS).read_bytes())
+        for line in read_lines(self.path / LABELS):
+            labels.update(to_line(line))
         return verdicts.hexdigest(), labels.hexdigest()

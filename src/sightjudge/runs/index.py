@@ -1,6 +1,6 @@
 """The first pass of a run: it checks and stores every row, and finds what is left to judge."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -87,7 +87,7 @@ class Index:
         query = "SELECT count(*) FROM waiting WHERE draw <= ?"
         return int(self._tables.execute(query, (cutoff,)).fetchone()[0])
 
-    def waiting(self) -> Iterator[Result]:
+    def waiting(self) -> Generator[Result, None, None]:
         """The cases to judge. Those that share an image come together, as do a row's rubrics."""
         rows = self._tables.execute(_IN_IMAGE_ORDER, (self.cutoff,))
         with closing(CaseReader(self._folder, self._task)) as reader:

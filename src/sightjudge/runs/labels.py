@@ -53,8 +53,9 @@ def read_labels(run: Run) -> list[Label]:
     last: dict[tuple[str, str, str], Label] = {}
     for line in read_lines(run.path / LABELS):
         check_format(line, _FORMAT, _VERSION, run.path / LABELS)
-        values = {field.name: line.get(field.name) for field in fields(Label)}
-        label = Label(**values | {"scale": tuple(values["scale"] or ()) or None})
+        values: dict[str, Any] = {field.name: line.get(field.name) for field in fields(Label)}
+        values["scale"] = values["scale"] and tuple(values["scale"])
+        label = Label(**values)
         last.pop((label.key, label.fingerprint, label.rater), None)
         if label.value is not None:
             last[label.key, label.fingerprint, label.rater] = label

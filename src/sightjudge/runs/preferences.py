@@ -1,7 +1,7 @@
 """Compared or ranked responses as a preference set, in the form that TRL's `DPOTrainer` reads."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
@@ -18,7 +18,7 @@ from sightjudge.records import (
     Ranking,
     require_extra,
 )
-from sightjudge.runs.folder import Run
+from sightjudge.runs.cases import Result
 from sightjudge.runs.table_files import (
     Row,
     as_text,
@@ -32,30 +32,26 @@ _BATCH = 100
 _FEATURES = {"info": {"features": {"images": {"_type": "Sequence", "feature": {"_type": "Image"}}}}}
 
 
-def preference_rows(run: Run) -> Iterator[Row]:
+def preference_rows(results: Iterable[Result]) -> Iterator[Row]:
     """A row for each pair of different responses that a verdict puts in order. Images are paths."""
-    for item, row in _preferences(run):
+    for item, row in _preferences(results):
         yield {**row, "images": [image.source for image in item.case.images]}
 
 
-def write_preferences(run: Run, path: Path) -> None:
+def write_preferences(results: Iterable[Result], path: Path) -> None:
     """In Parquet the images are inside the file, as the judge saw them."""
     suffix = path.suffix.lower()
     if suffix not in (".parquet", ".jsonl"):
         raise InputError(f"Cannot write preferences to {path}. Give a .parquet or .jsonl file.")
     with output_file(path) as file:
         if suffix == ".jsonl":
-            write_json_lines(file, preference_rows(run))
+            write_json_lines(file, preference_rows(results))
         else:
-            write_parquet_batches(file, _with_pictures(run), _schema(), _BATCH)
+            write_parquet_batches(file, _with_pictures(results), _schema(), _BATCH)
 
 
-def _preferences(run: Run) -> Iterator[tuple[Item, Row]]:
-    if run.task == "score":
-        raise InputError(
-            f"{run.path} holds scores, and a preference set needs a run of compare or rank."
-        )
-    for result in run.results():
+def _preferences(results: Iterable[Result]) -> Iterator[tuple[Item, Row]]:
+    for result in results:
         case = result.item.case
         best_first = [case.responses[LETTERS.index(letter)] for letter in _order(result.outcome)]
         for chosen, rejected in combinations(dict.fromkeys(best_first), 2):
@@ -80,12 +76,12 @@ def _message(role: str, text: str) -> list[dict[str, str]]:
     return [{"role": role, "content": as_text(text)}]
 
 
-def _with_pictures(run: Run) -> Iterator[Row]:
+def _with_pictures(results: Iterable[Result]) -> Iterator[Row]:
     @lru_cache(maxsize=8)  # A ranking gives many rows with the same images.
     def picture(image: Image) -> dict[str, Any]:
         return {"bytes": prepare(image, ImageLimits()).data, "path": None}
 
-    for item, row in _preferences(run):
+    for item, row in _preferences(results):
         try:
             yield {**row, "images": [picture(image) for image in item.case.images]}
         except BadImage as error:

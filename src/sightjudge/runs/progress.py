@@ -19,8 +19,8 @@ def show_progress(label: str, total: int | None, *, enabled: bool = True) -> Ite
     if not enabled or total == 0:
         yield meter.advance
     elif sys.stderr.isatty():
-        with _bar(meter):
-            yield meter.advance
+        with _bar(meter) as advance:
+            yield advance
     else:
         yield _lines(meter)
 
@@ -68,7 +68,7 @@ def _lines(meter: _Meter) -> Advance:
 
 
 @contextmanager
-def _bar(meter: _Meter) -> Iterator[None]:
+def _bar(meter: _Meter) -> Iterator[Advance]:
     from rich.console import Console
     from rich.live import Live
     from rich.progress_bar import ProgressBar
@@ -79,6 +79,18 @@ def _bar(meter: _Meter) -> Iterator[None]:
         line.add_row(meter.label, ProgressBar(meter.total, meter.done, width=30), str(meter))
         return line
 
+    def advance(failed: bool) -> None:
+        meter.advance(failed)
+        if not live.is_started:
+            live.start(refresh=True)
+
     console = Console(stderr=True)
-    with Live(get_renderable=draw, console=console, transient=True, redirect_stdout=False):
-        yield
+    live = Live(get_renderable=draw, console=console, transient=True, redirect_stdout=False)
+    # Until the first result, the line is left free for the bar of a model's download.
+    print(f"{meter.label} ...", end="\r", file=sys.stderr, flush=True)
+    try:
+        yield advance
+    finally:
+        if not live.is_started:
+            print(file=sys.stderr)
+        live.stop()

@@ -1,5 +1,6 @@
 """A run: index the input, judge what has no verdict yet, and store each outcome as it comes."""
 
+import errno
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import aclosing, closing, contextmanager
@@ -20,6 +21,8 @@ from sightjudge.runs.progress import Advance, show_progress
 from sightjudge.runs.storage import Log
 from sightjudge.runs.summary import Summary
 from sightjudge.runs.verdicts import VERDICTS, verdict_line
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class RunUnfinished(RunStopped):
@@ -79,8 +82,8 @@ async def _judge(
 ) -> None:
     in_flight: dict[str, Result] = {}
 
-    def jobs() -> Iterator[Job]:
-        for result in index.waiting():
+    def jobs(waiting: Iterable[Result]) -> Iterator[Job]:
+        for result in waiting:
             in_flight[result.key] = result
             yield result.key, result.item.case
 
@@ -92,9 +95,10 @@ async def _judge(
 
     for result, failure in index.hopeless():
         record(result, failure)
-    async with aclosing(executor(jobs())) as outcomes:
-        async for key, outcome in outcomes:
-            record(in_flight.pop(key), outcome)
+    with closing(index.waiting()) as waiting:
+        async with aclosing(executor(jobs(waiting))) as outcomes:
+            async for key, outcome in outcomes:
+                record(in_flight.pop(key), outcome)
 
 
 def distinct_rubrics(rubrics: Sequence[Rubric]) -> tuple[Rubric, ...]:
@@ -108,14 +112,16 @@ def distinct_rubrics(rubrics: Sequence[Rubric]) -> tuple[Rubric, ...]:
 
 @contextmanager
 def stopping_on_disk_errors(folder: Path) -> Iterator[None]:
-    advice = "The verdicts so far are kept. Make room, and run the same command to go on."
+    then = "and run the same command to go on. The verdicts so far are kept."
     try:
         yield
     except OSError as error:
-        where = error.filename or folder
-        raise RunStopped(f"cannot use {where}: {error.strerror or error}. {advice}") from error
+        cause = f"cannot use {error.filename or folder}: {error.strerror or error}"
+        fix = "Make room" if error.errno in _NO_ROOM else "Put that right"
+        raise RunStopped(f"{cause}. {fix}, {then}") from error
     except sqlite3.OperationalError as error:
-        raise RunStopped(f"cannot write in the temporary folder: {error}. {advice}") from error
+        cause = f"cannot write in the temporary folder: {error}"
+        raise RunStopped(f"{cause}. Make room there or set TMPDIR, {then}") from error
 
 
 def _counting(items: Iterable[Item], advance: Advance) -> Iterator[Item]:

@@ -3,19 +3,18 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import TextIOWrapper
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from tempfile import TemporaryFile
+from typing import IO, Any, BinaryIO
 
 from sightjudge.records import InputError, require_extra
-from sightjudge.runs.storage import replacing
+from sightjudge.runs.storage import from_line, replacing, to_line
 
 Row = dict[str, Any]
-Rows = Callable[[], Iterable[Row]]
-"""Gives the rows anew at each call, so that a first pass can find the columns."""
 
 XLSX_CELL_LIMIT = 32_767
 _XLSX_ROW_LIMIT = 1_048_575
@@ -29,23 +28,45 @@ _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _XLSX_ESCAPED = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def write_table(path: Path, rows: Rows, types: dict[str, type]) -> int:
+class _Table:
+    """Rows set aside in a file, as a table cannot begin until all of its columns are known."""
+
+    def __init__(self, rows: Iterable[Row], spool: IO[bytes]) -> None:
+        self._spool = spool
+        self.length = 0
+        self.columns: dict[str, set[type]] = {}
+        """The kinds of value in each column."""
+        for row in rows:
+            for name, value in row.items():
+                self.columns.setdefault(name, set()).update(() if value is None else [_kind(value)])
+            spool.write(to_line(row))
+            self.length += 1
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        self._spool.seek(0)
+        for row in map(from_line, self._spool):
+            yield [row.get(name) for name in self.columns]
+
+
+def write_table(path: Path, rows: Iterable[Row], types: Mapping[str, type]) -> int:
     """Writes the kind of file that `path` names, and returns how many cells had to be cut.
 
     `types` gives Parquet the type of columns that may hold nothing but nulls.
     """
-    suffix = path.suffix.lower()
-    if suffix not in (".jsonl", ".csv", ".xlsx", ".parquet"):
-        raise InputError(f"Cannot write {path}. Give a .jsonl, .csv, .xlsx or .parquet file.")
-    with output_file(path) as file:
-        if suffix == ".xlsx":
-            return _write_xlsx(file, rows)
-        if suffix == ".parquet":
-            _write_parquet(file, rows, types)
-        elif suffix == ".csv":
-            _write_csv(file, rows)
-        else:
-            write_json_lines(file, rows())
+    with output_file(path) as file, TemporaryFile() as spool:
+        match path.suffix.lower():
+            case ".jsonl":
+                write_json_lines(file, rows)
+            case ".csv":
+                _write_csv(file, _Table(rows, spool))
+            case ".xlsx":
+                return _write_xlsx(file, _Table(rows, spool))
+            case ".parquet":
+                _write_parquet(file, _Table(rows, spool), types)
+            case _:
+                raise InputError(
+                    f"Cannot write {path}. Give a .jsonl, .csv, .xlsx or .parquet file."
+                )
     return 0
 
 
@@ -81,17 +102,12 @@ def as_text(value: Any) -> str:
     return _NOT_TEXT.sub("\ufffd", text)
 
 
-def _columns(rows: Rows) -> list[str]:
-    return list({name: None for row in rows() for name in row})
-
-
-def _write_csv(file: BinaryIO, rows: Rows) -> None:
-    columns = _columns(rows)
+def _write_csv(file: BinaryIO, table: _Table) -> None:
     text = TextIOWrapper(file, encoding="utf-8", newline="", write_through=True)
     try:
         writer = csv.writer(text)
-        writer.writerow(map(_csv_cell, columns))
-        writer.writerows([_csv_cell(row.get(name)) for name in columns] for row in rows())
+        writer.writerow(map(_csv_cell, table.columns))
+        writer.writerows(map(_csv_cell, row) for row in table)
     finally:
         text.detach()
 
@@ -102,13 +118,12 @@ def _csv_cell(value: Any) -> str:
     return f"'{text}" if is_formula else text
 
 
-def _write_xlsx(file: BinaryIO, rows: Rows) -> int:
+def _write_xlsx(file: BinaryIO, table: _Table) -> int:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    if sum(1 for _ in rows()) > _XLSX_ROW_LIMIT:
+    if table.length > _XLSX_ROW_LIMIT:
         raise InputError(f"A sheet holds {_XLSX_ROW_LIMIT:,} rows. Write .csv or .parquet instead.")
-    columns = _columns(rows)
     book = Workbook(write_only=True)
     sheet = book.create_sheet("verdicts")
     sheet.freeze_panes = "A2"
@@ -125,30 +140,23 @@ def _write_xlsx(file: BinaryIO, rows: Rows) -> int:
         written.data_type = "s"  # Otherwise `=1+1` is stored as a formula, and `#N/A` as an error.
         return written
 
-    sheet.append([cell(name) for name in columns])
-    for row in rows():
-        sheet.append([cell(row.get(name)) for name in columns])
+    for row in chain([list(table.columns)], table):
+        sheet.append([cell(value) for value in row])
     book.save(file)
     return cut
 
 
-def _write_parquet(file: BinaryIO, rows: Rows, types: dict[str, type]) -> None:
+def _write_parquet(file: BinaryIO, table: _Table, types: Mapping[str, type]) -> None:
     require_extra("parquet", "Writing Parquet", "pyarrow")
     import pyarrow
 
-    seen: dict[str, set[type]] = {}
-    for row in rows():
-        for name, value in row.items():
-            seen.setdefault(name, set()).update(() if value is None else [_kind(value)])
-    kinds = {name: types.get(name) or _common_kind(found) for name, found in seen.items()}
+    kinds = [types.get(name) or _common_kind(found) for name, found in table.columns.items()]
+    names = [as_text(name) for name in table.columns]
     arrow = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64()}
     arrow |= {str: pyarrow.string(), list: pyarrow.list_(pyarrow.string())}
-    schema = pyarrow.schema([(as_text(name), arrow[kind]) for name, kind in kinds.items()])
-    converted = (
-        {as_text(name): _convert(value, kinds[name]) for name, value in row.items()}
-        for row in rows()
-    )
-    write_parquet_batches(file, converted, schema, _PARQUET_BATCH)
+    schema = pyarrow.schema(zip(names, [arrow[kind] for kind in kinds], strict=True))
+    rows = (dict(zip(names, map(_convert, row, kinds), strict=True)) for row in table)
+    write_parquet_batches(file, rows, schema, _PARQUET_BATCH)
 
 
 def _kind(value: Any) -> type:
@@ -163,7 +171,7 @@ def _kind(value: Any) -> type:
 def _common_kind(kinds: set[type]) -> type:
     if kinds == {int, float}:
         return float
-    return kinds.pop() if len(kinds) == 1 else str
+    return next(iter(kinds)) if len(kinds) == 1 else str
 
 
 def _convert(value: Any, kind: type) -> Any:

@@ -28,8 +28,8 @@ def verdict_line(result: Result, outcome: Outcome) -> dict[str, Any]:
 
 def has_verdicts(folder: Path) -> bool:
     """Whether any case, even one that has since been edited, has had a verdict."""
-    outcomes = (_outcome(line) for line in read_lines(folder / VERDICTS))
-    return any(outcome and not isinstance(outcome, Failure) for outcome in outcomes)
+    # A whole line that this release cannot read may well be one.
+    return any(not isinstance(_outcome(line), Failure) for line in read_lines(folder / VERDICTS))
 
 
 class Verdicts:
