@@ -1,6 +1,7 @@
 """What the model makes of examples, and the loss, which counts only the judge's own words."""
 
-import os
+import itertools
+import operator
 from collections.abc import Iterator, Sequence
 
 import torch
@@ -24,7 +25,7 @@ def passes(model: Model, examples: Sequence[Example]) -> Iterator[list[Encoded]]
     group: list[Encoded] = []
     tokens = 0
     for example, prompt in sorted(encoded, key=lambda pair: pair[1].ids):
-        shared = len(os.path.commonprefix([group[-1][1].ids, prompt.ids])) if group else 0
+        shared = _shared(group[-1][1], prompt) if group else 0
         tokens += len(prompt.ids) - shared
         if group and tokens > limit:
             yield group
@@ -69,6 +70,11 @@ def _encode(model: Model, example: Example) -> Prompt:
             "Shorten the row, or leave it out."
         )
     return prompt
+
+
+def _shared(first: Prompt, second: Prompt) -> int:
+    """How many tokens two prompts begin with alike."""
+    return sum(itertools.takewhile(bool, map(operator.eq, first.ids, second.ids)))
 
 
 def _plain_states(model: Model, prompt: Prompt) -> torch.Tensor:
