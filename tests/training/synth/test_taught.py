@@ -302,11 +302,21 @@ def test_a_folder_in_use_is_refused(synth, out):
         assert "Another process" in synth(teach).stderr
 
 
-def test_a_damaged_journal_is_named(synth, out):
-    synth(teach)
-    (out / "progress.sqlite").write_bytes(b"scrambled" * 100)
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("progress.sqlite", "scrambled" * 100),
+        ("dataset.json", "{"),
+        ("dataset.json", '{"format": "sightjudge-dataset", "version": 1}'),
+    ],
+)
+def test_a_damaged_file_is_named(synth, out, name, content):
+    synth(teach, "--max-calls", "1")
+    (out / name).write_text(content, encoding="utf-8")
+    refused = synth(teach)
 
-    assert "progress.sqlite is damaged" in synth(teach).stderr
+    assert refused.exit_code == 2
+    assert name in refused.stderr
 
 
 def test_there_are_fifty_seed_rubrics_and_none_is_near_another():

@@ -31,6 +31,11 @@ def read_card(folder: Path) -> Row:
     """`dataset.json`: the `source` and `settings`, and a `report` once rows have been written."""
     card: Row = read_json(folder / CARD)
     check_format(card, _FORMAT, _VERSION, folder / CARD)
+    settings = card.get("settings")
+    if not (isinstance(settings, dict) and isinstance(settings.get("teacher", {}), dict)):
+        raise InputError(
+            f"{folder / CARD} has lost its settings. Restore it, or give another --out."
+        )
     return card
 
 

@@ -61,7 +61,7 @@ def synthesise(
         report = export(out, journal, sources, heldout)
         write_card(out, _SOURCE, settings, report)
     stop = workers.teacher.stop
-    if workers.gave_up or not (stop or report["rows"]):
+    if stop is None and (workers.gave_up or not report["rows"]):
         stop = RunStopped(_why_nothing(out, report))
     return Synthesis(
         report=report, spent=budget.usage, cost=budget.cost, postponed=workers.postponed, stop=stop
@@ -129,9 +129,9 @@ class _Workers:
         try:
             for source in queue:
                 advance(not await self._do(source))
-                if self._barren >= _MOST_BARREN:
-                    self.gave_up = True
-                    raise RunStopped
+                self.gave_up = self.gave_up or self._barren >= _MOST_BARREN
+                if self.gave_up:
+                    return
         except RunStopped as stop:
             self.teacher.stop = self.teacher.stop or stop
 
