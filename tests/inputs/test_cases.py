@@ -112,6 +112,11 @@ def test_captions_need_no_instruction_but_an_unrecognised_question_is_not_droppe
         one({"image": "a.png", "Frage": "Was ist das?", "response": "Ein Hund"})
 
 
+def test_responses_without_any_instruction_are_taken_for_captions_aloud(caplog):
+    instruction = one({"image": "a.png", "response": "A dog"}).case.instruction
+    assert f'no instruction column: using "{instruction}"' in caplog.text
+
+
 @pytest.mark.parametrize(
     "cells",
     [

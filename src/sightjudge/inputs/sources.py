@@ -1,5 +1,6 @@
 """One table as entries: finds its format and columns, and checks that it has those it needs."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from sightjudge.records import InputError, Task
 
 CAPTION_INSTRUCTION = "Describe this image."
 _FIRST_ROWS = 5
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,11 +180,12 @@ def check_columns(table: Table, dataset: Table | None) -> str | None:
         )
     if table.layout.get("instruction") or joined.get("instruction"):
         return None
-    doubtful = table.might_hold_a_question() and table.layout.get("response") != ("caption",)
-    if doubtful and "instruction" not in parts:
-        raise table.lacking(
-            "instruction column",
-            "Name it with --column instruction=NAME. If the responses are captions, pass "
-            "--column instruction= with no name.",
-        )
+    if "instruction" not in parts and table.layout.get("response") != ("caption",):
+        if table.might_hold_a_question():
+            raise table.lacking(
+                "instruction column",
+                "Name it with --column instruction=NAME. If the responses are captions, pass "
+                "--column instruction= with no name.",
+            )
+        _log.warning('%s has no instruction column: using "%s"', table.name, CAPTION_INSTRUCTION)
     return CAPTION_INSTRUCTION
