@@ -2,7 +2,6 @@
 
 import asyncio
 import getpass
-import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,21 +9,13 @@ import click
 
 from sightjudge.analysis.scale import Scale
 from sightjudge.cli.address_options import address_options
+from sightjudge.cli.analysis_options import scale_option
 from sightjudge.cli.output import print_message, print_text
 from sightjudge.runs.folder import Run
 from sightjudge.web.guard import Address
-from sightjudge.web.labelling import HIGHEST_LABEL, Labelling
+from sightjudge.web.labelling import Labelling
 from sightjudge.web.listen import serve_until_stopped
 from sightjudge.web.review import PUBLIC_PATHS, review_application
-
-
-def _scale(_context: click.Context, _flag: click.Parameter, text: str | None) -> Scale | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"([0-9])-([0-9]{1,2})", text)
-    if not match or not int(match[1]) < int(match[2]) <= HIGHEST_LABEL:
-        raise click.BadParameter(f"give two whole numbers from 0 to {HIGHEST_LABEL}, such as 1-4.")
-    return Scale(int(match[1]), int(match[2]))
 
 
 def _login_name() -> str:
@@ -37,12 +28,7 @@ def _login_name() -> str:
 @click.command()
 @click.argument("folder", metavar="DIR", type=Path)
 @click.option("--rater", metavar="NAME", help="Who labels. [default: your login name]")
-@click.option(
-    "--scale",
-    callback=_scale,
-    metavar="LOW-HIGH",
-    help="Of scores; 0-1 is no and yes. [default: that of the run's labels, or 1-5]",
-)
+@scale_option
 @click.option(
     "--order",
     type=click.Choice(["random", "file", "uncertain"]),

@@ -11,7 +11,7 @@ from sightjudge.web.distance import distance_from_people
 from sightjudge.web.plots import MOST_ROWS, Bar, Bars, Interval, Intervals, Panel
 from sightjudge.web.shown import ShownRun
 
-_TONES = {"worse": "score-1", "changed": "score-2", "same": "score-3", "better": "score-5"}
+_TONES = {"worse": "score-1", "changed": "neither", "same": "score-3", "better": "score-5"}
 _KEYS: tuple[Callable[[Judged], Hashable], ...] = (
     lambda row: (row.id, row.rubric, row.models),
     lambda row: (row.id, row.rubric),  # Two checkpoints answer one question under two names.
@@ -30,7 +30,7 @@ class Step:
     """Two runs of one task. Cases are known by their place in the later run."""
 
     def __init__(self, before: ShownRun, after: ShownRun) -> None:
-        self._before, self._after = before, after
+        self.before, self.after = before, after
         same_task = before.run.task == after.run.task
         self.matches = _match(before.rows, after.rows) if same_task else {}
         """The place of each case's counterpart in the earlier run."""
@@ -56,7 +56,7 @@ class Step:
             name: [places[id(row)] for row in rows] for name, rows in [*parts.items()][:MOST_ROWS]
         }
         panels = [self._counts_panel(rubrics)]
-        return [*panels, self._mean_panel(rubrics)] if self._after.run.task == "score" else panels
+        return [*panels, self._mean_panel(rubrics)] if self.after.run.task == "score" else panels
 
     def _kind(self, place: int) -> str:
         return self.changes[place].kind if place in self.changes else "same"
@@ -71,22 +71,22 @@ class Step:
 
     def _gain(self, old: Judged, new: Judged) -> float | None:
         if self._by_people:
-            row, scale = (new, self._after.scale) if new.human else (old, self._before.scale)
+            row, scale = (new, self.after.scale) if new.human else (old, self.before.scale)
             was, now = (distance_from_people(row, x.verdict, scale) for x in (old, new))
             return None if was is None or now is None else round(was - now, 9)
-        if self._after.run.task == "score":
+        if self.after.run.task == "score":
             return float(new.verdict - old.verdict)
         return _gain_of_replaced_response(old, new)
 
     def _meaning(self) -> str:
-        judges_differ = self._before.run.spec != self._after.run.spec
+        judges_differ = self.before.run.spec != self.after.run.spec
         if self._by_people:
             return "The responses are the same, so better means closer to people's labels."
         if self._same_responses:
-            rise = " Better only means a higher score." * (self._after.run.task == "score")
+            rise = " Better only means a higher score." * (self.after.run.task == "score")
             return f"The responses are the same, and no label says which run is right.{rise}"
         warning = " The judge changed too, which may be the cause." * judges_differ
-        if self._after.run.task == "score":
+        if self.after.run.task == "score":
             return f"Better means a higher score.{warning}"
         return f"Better means that the one response that was replaced now places higher.{warning}"
 
@@ -94,13 +94,14 @@ class Step:
         counts, shared = self.counts, len(self._pairs)
         sentence = (
             f"Of {shared:,} shared cases, {counts['better']:,} got better and "
-            f"{counts['worse']:,} got worse. {self._meaning()}"
+            f"{counts['worse']:,} got worse."
         )
-        if alone := len(self._before.rows) + len(self._after.rows) - 2 * shared:
-            sentence += f" In one run only: {alone:,}."
+        footnote = self._meaning()
+        if alone := len(self.before.rows) + len(self.after.rows) - 2 * shared:
+            footnote += f" Cases in one run only: {alone:,}."
         bars = [Bar(name, Counter(map(self._kind, places))) for name, places in rubrics.items()]
         tones = {kind: tone for kind, tone in _TONES.items() if counts[kind]}
-        return Panel("Better and worse", sentence, Bars(bars, tones))
+        return Panel("Better and worse", sentence, Bars(bars, tones), footnote)
 
     def _mean_panel(self, rubrics: dict[str, list[int]]) -> Panel:
         rows = [self._mean_change(name, places) for name, places in rubrics.items()]
@@ -112,7 +113,7 @@ class Step:
         sentence = "No change in the mean is resolved: it could be luck."
         if clear:
             sentence = f"On shared cases the mean clearly {' and '.join(clear)}."
-        return Panel("Change in the mean score", sentence, Intervals(rows))
+        return Panel("Change in the mean score", sentence, Intervals(rows), "With 95% intervals.")
 
     def _mean_change(self, rubric: str, places: list[int]) -> Interval:
         pairs = [self._pairs[place] for place in places]
@@ -123,6 +124,17 @@ class Step:
         if len(set(units)) < FEWEST_TO_RESOLVE:
             estimate = Estimate(estimate.value)
         return Interval(rubric, estimate, reference=0)
+
+
+def find_steps(runs: Sequence[ShownRun]) -> dict[int, Step]:
+    """By each run's number, the step to it from the latest earlier run that shares a case."""
+    steps = {}
+    for after in runs:
+        candidates = (Step(before, after) for before in reversed(runs[: after.number]))
+        # Two runs are given to be compared, so there the report says why they cannot be.
+        if step := next((each for each in candidates if each.matches or len(runs) == 2), None):
+            steps[after.number] = step
+    return steps
 
 
 def _match(before: Sequence[Judged], after: Sequence[Judged]) -> dict[int, int]:

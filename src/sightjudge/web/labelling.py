@@ -15,8 +15,7 @@ from sightjudge.web.pictures import inline_picture
 from sightjudge.web.replies import Refusal
 from sightjudge.web.views import View, case_view, command_for, rubric_view, verdict_view
 
-HIGHEST_LABEL = 10
-
+_HIGHEST_LABEL = 10
 _RESAMPLES = 200
 _FEWEST_FOR_AGREEMENT = 5
 
@@ -132,13 +131,14 @@ class Labelling:
             for handle, label in labels.items()
             if label.random_order
         ]
-        if len(rows) < _FEWEST_FOR_AGREEMENT:
-            return f"Agreement shows after {_FEWEST_FOR_AGREEMENT} labels in random order."
-        found = measure_agreement(
-            rows, self._run.task, scale=self.scale, by_group=False, resamples=_RESAMPLES
-        )
-        rubric = rows[-1].item.case.rubric.name
-        return f"{rubric}: {found.rubrics[rubric].finding}" if found.rubrics else found.finding
+        found = measure_agreement(rows, self._run.task, by_group=False, resamples=_RESAMPLES)
+        prefix = ""
+        if found.rubrics:
+            rubric = rows[-1].item.case.rubric.name
+            found, prefix = found.rubrics[rubric], f"{rubric}: "
+        if found.n < _FEWEST_FOR_AGREEMENT:
+            return f"{prefix}Agreement shows after {_FEWEST_FOR_AGREEMENT} labels in random order."
+        return prefix + found.finding
 
 
 def _handle(case: Result | Label) -> str:
@@ -184,9 +184,9 @@ def _settle_scale(results: Sequence[Result], labels: Sequence[Label], given: Sca
         )
     in_file = (float(value) for result in results for value in result.item.human)
     scale = scale_of_labels(in_file, given or used)
-    if scale.lowest < 0 or scale.highest > HIGHEST_LABEL:
+    if scale.lowest < 0 or scale.highest > _HIGHEST_LABEL:
         raise InputError(
             f"The labels are on a scale from {scale}, and review has keys for 0 to "
-            f"{HIGHEST_LABEL}. Rescale the column `human`, or judge the file without it."
+            f"{_HIGHEST_LABEL}. Give a shorter --scale, and rescale any column `human` to it."
         )
     return scale

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from sightjudge.analysis.judged import Judged, by_rubric, split
@@ -51,11 +52,10 @@ def facts(shown: ShownRun) -> dict[str, str]:
 def verdict_panels(shown: ShownRun) -> list[Panel]:
     task = shown.run.task
     parts = by_rubric([row for row in shown.rows if row.verdict is not None])
-    panels = []
-    if task == "score" and parts:
-        panels.append(_scores_by_rubric(parts))
+    panels = [_scores_by_rubric(parts)] if task == "score" and parts else []
     if failures := [x.outcome for x in shown.results if isinstance(x.outcome, Failure)]:
         panels.append(_failures(failures, len(shown.rows)))
+    panels = [replace(panel, wide=len(panels) == 1) for panel in panels]
     for rubric, rows in [*parts.items()][:MOST_RUBRICS]:
         suffix = f": {rubric}" if len(parts) > 1 else ""
         panels += _by_model(rows, task, suffix) + _leaderboard(rows, task, suffix)
@@ -75,7 +75,7 @@ def _scores_by_rubric(parts: Mapping[str, Sequence[Judged]]) -> Panel:
         poor = (tallies[lowest]["1"] + tallies[lowest]["2"]) / tallies[lowest].total()
         sentence = f"The mean score is {means[lowest]:.2f}, and {poor:.0%} scored 1 or 2."
         if len(groups := split(parts[lowest], lambda row: row.group)) > 1:
-            tallies = {"all": tallies[lowest]} | {f"{g} ": _scores(x) for g, x in groups.items()}
+            tallies = {"all groups": tallies[lowest]} | {g: _scores(x) for g, x in groups.items()}
     return _stacked("Scores", sentence, tallies, "score")
 
 
@@ -89,10 +89,11 @@ def _by_model(rows: Sequence[Judged], task: Task, suffix: str) -> list[Panel]:
     if len(tallies) < 2:
         return []
     ranked = dict(sorted(tallies.items(), key=lambda pair: -_merit(pair[1], task)))
-    best, figure = next(iter(ranked)), _figure(next(iter(ranked.values())), task)
+    best = next(iter(ranked))
+    figure = _figure(ranked[best], task)
     title, sentence = {
         "score": ("Scores by model", f"{best} has the highest mean of whole scores, {figure}."),
-        "compare": ("Wins and losses", f"{best} wins the largest share of its pairs, {figure}."),
+        "compare": ("Wins and losses", f"{best} wins most often: {figure}, with ties as half."),
         "rank": ("Places", f"{best} comes first in the largest share of its rankings, {figure}."),
     }[task]
     return [_stacked(title + suffix, sentence, ranked, task)]
@@ -117,7 +118,9 @@ def _mean(scores: Counter[str]) -> float:
 
 
 def _merit(tally: Counter[str], task: Task) -> float:
-    return _mean(tally) if task == "score" else (tally["won"] + tally["first"]) / tally.total()
+    if task == "score":
+        return _mean(tally)
+    return (tally["won"] + tally["tied"] / 2 + tally["first"]) / tally.total()
 
 
 def _figure(tally: Counter[str], task: Task) -> str:
@@ -126,11 +129,11 @@ def _figure(tally: Counter[str], task: Task) -> str:
 
 def _stacked(title: str, sentence: str, tallies: _Tallies, task: Task) -> Panel:
     bars = [Bar(name, tally, _figure(tally, task)) for name, tally in tallies.items()]
-    return Panel(title, sentence + _cut(bars), Bars(bars[:MOST_ROWS], _TONES[task]))
+    return Panel(title, sentence, Bars(bars[:MOST_ROWS], _TONES[task]), _cut(bars))
 
 
 def _cut(rows: Sequence[object]) -> str:
-    return f" The first {MOST_ROWS} of {len(rows):,} are shown." if len(rows) > MOST_ROWS else ""
+    return f"The first {MOST_ROWS} of {len(rows):,} are shown." if len(rows) > MOST_ROWS else ""
 
 
 def _leaderboard(rows: Sequence[Judged], task: Task, suffix: str) -> list[Panel]:
@@ -145,12 +148,12 @@ def _board(board: Board, suffix: str) -> Panel:
     rows = [Interval(standing.model, standing.estimate) for standing in board.standings]
     measure = "Bradley-Terry rating" if board.measure == "rating" else board.measure
     legend = f"Each dot is a {measure}, with its 95% interval."
-    sentence = " ".join([board.finding, legend, *board.notes]) + _cut(rows)
-    return Panel(f"Leaderboard{suffix}", sentence, Intervals(rows[:MOST_ROWS]))
+    footnote = " ".join([legend, *board.notes, _cut(rows)])
+    return Panel(f"Leaderboard{suffix}", board.finding, Intervals(rows[:MOST_ROWS]), footnote)
 
 
 def _failures(failures: Sequence[Failure], total: int) -> Panel:
     reasons = Counter(reason_text(failure.reason) for failure in failures).most_common()
-    bars = [Bar(reason, {"failed": count}, f"{count:,}") for reason, count in reasons]
+    bars = [Bar(reason, {"failed": count}, f"{count / total:.1%}") for reason, count in reasons]
     sentence = f"{len(failures):,} of {total:,} cases have no verdict, and are in no average."
-    return Panel("Failures", sentence, Bars(bars, {"failed": "score-2"}, full=len(failures)))
+    return Panel("Failures", sentence, Bars(bars, {"failed": "score-2"}, full=reasons[0][1]))

@@ -107,6 +107,9 @@ class Panel:
     title: str
     sentence: str
     plot: Bars | Intervals | Matrix | None = None
+    footnote: str = ""
     tag: str = ""
     fault: bool = False
     commands: Sequence[str] = ()
+    wide: bool = False
+    """Whether it takes a whole row, which keeps the pairs of panels after it together."""

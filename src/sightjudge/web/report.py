@@ -1,8 +1,8 @@
 """The report: one HTML file with the findings on top, and every case below them."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from itertools import pairwise
+from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,7 +10,7 @@ from sightjudge.judges.spec import judge_caveats
 from sightjudge.records import Image, InputError, Rubric
 from sightjudge.runs.folder import Run
 from sightjudge.runs.storage import replacing
-from sightjudge.web.changes import Step
+from sightjudge.web.changes import Step, find_steps
 from sightjudge.web.distance import distance_from_people
 from sightjudge.web.overview import facts, verdict_panels
 from sightjudge.web.pages import data_block, render_page
@@ -31,8 +31,8 @@ _VERDICTS = {
 
 def write_report(runs: Sequence[Run], out: Path) -> Path | None:
     """Writes `out`. Returns the folder beside it that holds the pictures, if they did not fit."""
-    shown = [ShownRun.read(run, name) for run, name in zip(runs, _names(runs), strict=True)]
-    steps = [Step(before, after) for before, after in pairwise(shown)]
+    shown = [ShownRun.read(runs[number], number, name) for number, name in enumerate(_names(runs))]
+    steps = find_steps(shown)
     seen = [result.item.case for each in shown for result in each.results]
     images = _numbered(image for case in seen for image in case.images)
     rubrics = _numbered(case.rubric for case in seen)
@@ -64,13 +64,14 @@ def _numbered(things: Iterable[_Thing]) -> dict[_Thing, int]:
 
 def _cases(
     runs: Sequence[ShownRun],
-    steps: Sequence[Step],
+    steps: Mapping[int, Step],
     images: dict[Image, int],
     rubrics: dict[Rubric, int],
 ) -> Iterator[View]:
     """The cases of all runs as one list. `before` is a place in that list."""
-    start = earlier_start = 0
-    for number, (shown, step) in enumerate(zip(runs, [None, *steps], strict=True)):
+    starts = list(accumulate((len(shown.rows) for shown in runs), initial=0))
+    for number, shown in enumerate(runs):
+        step = steps.get(number)
         for place, (result, row) in enumerate(zip(shown.results, shown.rows, strict=True)):
             case = result.item.case
             verdict = row.verdict if row.expected is None else row.expected
@@ -85,14 +86,13 @@ def _cases(
             view = {"run": number, "id": row.id, **case_view(case), **without_blanks(optional)}
             view |= {"rubric": rubrics[case.rubric], "pictures": [images[x] for x in case.images]}
             if step and place in step.matches:
-                view["before"] = earlier_start + step.matches[place]
+                view["before"] = starts[step.before.number] + step.matches[place]
             if step and place in step.changes:
                 view["change"] = asdict(step.changes[place])
             yield view
-        start, earlier_start = start + len(shown.rows), start
 
 
-def _top(runs: Sequence[ShownRun], steps: Sequence[Step], cases: Sequence[View]) -> View:
+def _top(runs: Sequence[ShownRun], steps: Mapping[int, Step], cases: Sequence[View]) -> View:
     """All that the template draws."""
     return {
         "title": ", ".join(shown.name for shown in runs),
@@ -107,16 +107,8 @@ def _top(runs: Sequence[ShownRun], steps: Sequence[Step], cases: Sequence[View])
             }
             for number, shown in enumerate(runs)
         ],
-        "steps": [
-            {
-                "run": number + 1,
-                "before": runs[number].name,
-                "after": runs[number + 1].name,
-                "counts": step.counts,
-                "panels": step.panels(),
-            }
-            for number, step in enumerate(steps)
-        ],
+        "steps": steps.values(),
+        "first_shown": max(steps, default=0),
         "menus": _menus(runs, cases),
     }
 

@@ -12,6 +12,8 @@ from sightjudge.runs.labels import Label, labelled_results, read_labels
 class ShownRun:
     """One reading of a run folder, so that all parts of a report agree while the run goes on."""
 
+    number: int
+    """Its place among the report's runs."""
     name: str
     run: Run
     results: list[Result]
@@ -22,10 +24,18 @@ class ShownRun:
     """Of people's labels."""
 
     @classmethod
-    def read(cls, run: Run, name: str) -> "ShownRun":
+    def read(cls, run: Run, number: int, name: str) -> "ShownRun":
         results, labels = list(labelled_results(run)), read_labels(run)
         rows, scale = as_judged(results), FIVE_POINTS
         if run.task == "score":
             ends = {end for label in labels for end in label.scale or ()}
             scale = scale_of_labels({value for row in rows for value in row.human} | ends)
-        return cls(name=name, run=run, results=results, rows=rows, labels=labels, scale=scale)
+        return cls(
+            number=number,
+            name=name,
+            run=run,
+            results=results,
+            rows=rows,
+            labels=labels,
+            scale=scale,
+        )

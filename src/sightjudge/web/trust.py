@@ -71,9 +71,11 @@ def _metrics(part: Stored, suffix: str) -> Panel:
         for name, title in _METRICS.items()
         if metrics.get(name, Estimate()).value is not None
     ]
-    dashes = " Dashes mark chance." * any(row.reference is not None for row in rows)
+    notes = list(part["notes"])
+    if any(row.reference is not None for row in rows):
+        notes.insert(0, "Dashes mark chance.")
     plot = Intervals(rows, span=(0, 1)) if rows else None
-    return Panel(f"Agreement{suffix}", part["finding"] + dashes, plot)
+    return Panel(f"Agreement{suffix}", part["finding"], plot, " ".join(notes))
 
 
 def _confusion(confusion: Stored | None, suffix: str) -> Panel | None:
@@ -81,10 +83,11 @@ def _confusion(confusion: Stored | None, suffix: str) -> Panel | None:
         return None
     human, judge, counts = confusion["human"], confusion["judge"], confusion["counts"]
     plot = Matrix(row_title="label", rows=human, column_title="judge", columns=judge, counts=counts)
-    sentence = "Each cell counts the labels that met that verdict."
     if list(human) == list(judge):
         equal = sum(row[place] for place, row in enumerate(counts)) / sum(map(sum, counts))
         sentence = f"The judge's verdict equals {equal:.0%} of the labels: those on the diagonal."
+    else:
+        sentence = "Labels have their own scale: a good judge fills a band from corner to corner."
     return Panel(f"Verdicts against labels{suffix}", sentence, plot)
 
 
@@ -108,7 +111,11 @@ def _audit(shown: ShownRun, stored: Stored | None) -> list[Panel]:
         command = command_for("audit", shown.run)
         return [Panel("Audit", sentence, tag="not measured", commands=[command])]
     checks = stored["checks"]
-    panels = [_check(name, check) for name, check in checks.items() if check["status"] in _STATUS]
+    panels = [
+        _check(name, check, stored["rubric"])
+        for name, check in checks.items()
+        if check["status"] in _STATUS
+    ]
     skipped = [
         f"{_title(name)}: {check['finding']}"
         for name, check in checks.items()
@@ -118,12 +125,14 @@ def _audit(shown: ShownRun, stored: Stored | None) -> list[Panel]:
     return [*panels, Panel("Audit: not checked", " ".join(skipped))] if skipped else panels
 
 
-def _check(name: str, check: Stored) -> Panel:
+def _check(name: str, check: Stored, rubric: str) -> Panel:
     fault, plot = check["flagged"], None
     if check["effect"]:
-        effect = Interval(check["measure"], Estimate(**check["effect"]), reference=0, fault=fault)
+        effect = Interval("effect", Estimate(**check["effect"]), reference=0, fault=fault)
         plot = Intervals([effect])
-    return Panel(f"Audit: {_title(name)}", check["finding"], plot, _STATUS[check["status"]], fault)
+    footnote = f"On {check['n']:,} cases, with a 95% interval. Rubric: {rubric}" if plot else ""
+    status = _STATUS[check["status"]]
+    return Panel(f"Audit: {_title(name)}", check["finding"], plot, footnote, status, fault)
 
 
 def _title(check: str) -> str:

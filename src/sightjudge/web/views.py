@@ -43,7 +43,7 @@ def verdict_view(outcome: Outcome | None) -> View | None:
         }
         for claim in outcome.claims
     ]
-    view = {"label": verdict_of(outcome), "feedback": outcome.feedback, "claims": claims}
+    view: View = {"label": verdict_of(outcome), "feedback": outcome.feedback, "claims": claims}
     if isinstance(outcome, Score):
         view["value"] = round(outcome.value, 3)
     else:

@@ -39,7 +39,7 @@ function enlarge(source) {
 
 function pictureView({ name, source, problem }) {
   if (problem) return el("p.notice.soft", {}, problem);
-  const image = el("img", { loading: "lazy", alt: name, src: source });
+  const image = el("img", { alt: name, src: source });
   return el("button.picture", { title: `Enlarge ${name}`, onclick: () => enlarge(source) }, image);
 }
 
@@ -53,6 +53,8 @@ function rubricView({ name, criterion, levels }) {
     el("p.text", {}, name === criterion ? criterion : `${name}: ${criterion}`),
     levels.length > 0 && el("ol.levels.soft", {}, levels.map((level) => el("li", {}, level))));
 }
+
+const unsupportedClaims = (verdict) => (verdict?.claims ?? []).filter((claim) => !claim.supported);
 
 /** A response with its unsupported claims marked. Offsets count code points, as Python's do. */
 function markedText(text, unsupported) {
@@ -76,7 +78,7 @@ function responsesView({ responses, models = [], verdict }, order) {
   order ??= typeof verdict?.label === "string" && verdict.label !== "tie" ? verdict.label : "";
   return el("div.responses", {}, responses.map((text, index) => {
     const place = order.indexOf(LETTERS[index]);
-    const unsupported = (verdict?.claims ?? []).filter((c) => c.response === index && !c.supported);
+    const unsupported = unsupportedClaims(verdict).filter((claim) => claim.response === index);
     return el(place === 0 ? "div.response.chosen" : "div.response", {},
       el("div.row", {},
         el("h4", {}, responses.length > 1 ? LETTERS[index] : "Response"),
@@ -96,11 +98,13 @@ function verdictBadge(verdict) {
 
 /** The verdict with its figures, what people said, and the feedback. */
 function verdictView({ verdict, human = [] }) {
+  const marked = unsupportedClaims(verdict).length;
   return el("div.verdict", {},
     el("div.row", {},
       verdictBadge(verdict),
       verdict?.details.length > 0 && note(verdict.details.join(" · ")),
-      human.length > 0 && tag(`People: ${human.map(labelText).join(", ")}`)),
+      marked > 0 && tag(`${marked} unsupported ${marked > 1 ? "claims" : "claim"}`, "bad"),
+      human.length > 0 && tag(`${human.length > 1 ? "Labels" : "Label"}: ${human.map(labelText).join(", ")}`)),
     verdict?.feedback ? el("p.text.feedback", {}, verdict.feedback) : null);
 }
 

@@ -11,7 +11,7 @@ let opened = -1;
 
 const KINDS = {
   failed: (c) => c.verdict?.failure,
-  unsupported: (c) => c.verdict?.claims?.some((claim) => !claim.supported),
+  unsupported: (c) => unsupportedClaims(c.verdict).length,
   unstable: (c) => c.verdict?.orders_disagree,
   better: (c) => c.change?.kind === "better",
   worse: (c) => c.change?.kind === "worse",
@@ -72,19 +72,20 @@ function drawMore() {
 function tagsView(c) {
   const { kind, text } = c.change ?? {};
   return [
-    el("span.tag.name", {}, rubrics[c.rubric].name),
+    el("span.tag.name", { title: rubrics[c.rubric].criterion }, rubrics[c.rubric].name),
     c.group != null && tag(c.group),
     text != null && tag(text, { better: "good", worse: "bad" }[kind]),
   ];
 }
 
-/** What the run before made of the same case, with its responses where those differ. */
-function earlierView(c) {
+/** The responses and the verdict, beside the run before's where there is one. */
+function judgedView(c) {
   const earlier = cases[c.before];
-  if (!earlier) return null;
+  if (!earlier) return [responsesView(c), verdictView(c)];
   const same = JSON.stringify(earlier.responses) === JSON.stringify(c.responses);
-  return el("div.earlier", {},
-    el("h4", {}, "In the run before"), !same && responsesView(earlier), verdictView(earlier));
+  const column = (each) => el("div.stack", {},
+    el("h4", {}, filters.elements.run.options[each.run].text), !same && responsesView(each), verdictView(each));
+  return [same && responsesView(c), el("div.then-and-now", {}, column(earlier), column(c))];
 }
 
 function claimsView({ verdict, responses }) {
@@ -98,11 +99,11 @@ function claimsView({ verdict, responses }) {
 const picturesOf = (c) => c.pictures.map((index) => pictures[index]);
 
 function cardView(c, index) {
-  const opener = el("button.open.push", { onclick: () => openCase(index), ariaLabel: `Open ${c.id}` }, "Open");
+  const button = el("button.open.push", { onclick: () => openCase(index), ariaLabel: `Open ${c.id}` }, "Open");
   return el("article.card", {}, caseLayout(picturesOf(c),
-    el("div.row", {}, el("h3", {}, c.id), tagsView(c), opener),
+    el("div.row", {}, el("h3", {}, c.id), tagsView(c), button),
     el("p.text", {}, c.instruction),
-    responsesView(c), verdictView(c), earlierView(c)));
+    judgedView(c)));
 }
 
 function openCase(index) {
@@ -111,9 +112,10 @@ function openCase(index) {
   opened = index;
   byId("detail-title").replaceChildren(el("h2", {}, c.id), ...tagsView(c).filter(Boolean));
   byId("detail-body").replaceChildren(caseLayout(picturesOf(c),
-    section("Instruction", c.instruction), responsesView(c), verdictView(c), earlierView(c), claimsView(c),
+    section("Instruction", c.instruction), judgedView(c), claimsView(c),
     section("Reference answer", c.reference), section("Context", c.context), rubricView(rubrics[c.rubric])));
   if (!detail.open) detail.showModal();
+  detail.focus();
   detail.scrollTop = 0;
 }
 
@@ -142,13 +144,16 @@ document.addEventListener("keydown", (event) => {
 for (const button of document.querySelectorAll("button[data-choose]")) {
   button.onclick = () => {
     const choice = JSON.parse(button.dataset.choose);
-    if ("run" in choice) filters.reset();
+    if ("run" in choice) filters.reset(); // What was chosen in one run may find nothing in another.
     for (const [name, value] of Object.entries(choice)) filters.elements[name].value = value;
     refresh();
     if ("show" in choice) byId("cases").scrollIntoView();
   };
 }
-filters.oninput = refresh;
+filters.oninput = () => {
+  refresh();
+  if (byId("cases").getBoundingClientRect().top < 0) byId("cases").scrollIntoView();
+};
 filters.search.onkeydown = (event) => {
   if (event.key !== "Enter") return;
   event.preventDefault();

@@ -107,25 +107,27 @@ function undo() {
 }
 
 /** What the rater and the judge said of the last case, and the ways back to it. */
-function lastView({ last }) {
+function lastView({ last }, source) {
   return [
-    last ? note("You said") : note("The judge's verdict stays hidden until you have answered."),
+    !last && note("The judge's verdict stays hidden until you have answered."),
+    last && note(`${reading ? last.id : "The last case"}: you said`),
     last && el("strong", {}, labelText(last.value)),
-    last && note(`on ${last.id}. The judge:`),
+    last && note("and the judge"),
     last && verdictBadge(last.verdict),
     el("span.push"),
     last && !reading && keyButton(["R"], "Rate its feedback", () => setReading(true)),
+    source && keyButton(["Z"], "Enlarge", () => enlarge(source)),
     (last || placed) && keyButton(["U", "Backspace"], "Undo", undo),
     state.next && !reading && keyButton(["S"], "Skip", () => send("skip", { case: state.next.handle })),
   ].filter(Boolean);
 }
 
 function caseView(c) {
-  const source = c.pictures[0]?.source;
-  if (source) actions.set("z", () => enlarge(source));
+  // The levels describe the scores from 1 to 5, and would mislead on any other scale.
+  const rubric = String(state.scale) === "1,5" ? c.rubric : { ...c.rubric, levels: [] };
   return caseLayout(c.pictures,
     section("Instruction", c.instruction), responsesView(c, placed || null), reading && verdictView(c),
-    section("Reference answer", c.reference), section("Context", c.context), rubricView(c.rubric));
+    section("Reference answer", c.reference), section("Context", c.context), rubricView(rubric));
 }
 
 function doneView({ labelled, total }) {
@@ -142,10 +144,11 @@ function draw() {
   Object.assign(byId("progress"), { max: state.total, value: state.labelled });
   byId("count").textContent = `${state.labelled} of ${state.total} labelled`;
   byId("agreement").textContent = state.agreement;
-  byId("last").replaceChildren(...lastView(state));
+  byId("last").replaceChildren(...lastView(state, shown?.pictures[0]?.source));
   byId("case").replaceChildren(shown ? caseView(shown) : doneView(state));
   byId("answers").replaceChildren(...buttons);
   byId("work").hidden = false;
+  raterField.value = state.rater;
 }
 
 document.addEventListener("keydown", (event) => {
