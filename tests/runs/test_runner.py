@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import itertools
 import json
@@ -246,6 +247,22 @@ def test_a_budget_stops_the_run_with_every_paid_verdict_kept(desk):
     stopped = desk.run("--max-calls", 4)
     assert (stopped.exit_code, len(stopped.calls), len(desk.export())) == (3, 4, 4)
     assert len(desk.run().calls) == 6
+
+
+def test_without_the_cache_half_finished_cases_hold_no_more_calls_than_the_concurrency(desk):
+    desk.write([desk.contest(n, 1, 2) for n in range(8)])
+    at_risk = []
+
+    async def script(call):
+        stored = len((desk.out / "verdicts.jsonl").read_bytes().splitlines())
+        at_risk.append(call.number + 1 - 2 * stored)
+        is_swapped = call.text.index("is worth 2") < call.text.index("is worth 1")
+        await asyncio.sleep(0.05 * is_swapped)
+        return fair(call)
+
+    desk.server.script = script
+    desk.run("--concurrency", 4, task="compare")
+    assert max(at_risk) == 4
 
 
 def test_inline_images_are_stored_once_each_and_only_when_needed(desk):

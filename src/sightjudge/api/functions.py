@@ -88,8 +88,8 @@ def _judge(
     **settings: Any,
 ) -> Result | Results:
     case = {name: settings.pop(name) for name in CASE_KEYWORDS if name in settings}
-    if bool(case) == (data is not None):
-        raise TypeError(f"{task}() takes either a table, or one case as keywords such as image=...")
+    if bool(case) == (data is not None) or type(data) is dict:
+        raise TypeError(f"Give either a table, or one case as keywords: {task}(image=..., ...).")
     if sample is not None and sample < 1:
         raise InputError(f"sample is {sample}. Give 1 or more, or leave it out.")
     judge = _as_judge(judge, settings)
@@ -109,7 +109,8 @@ def _judge(
             progress=data is not None if progress is None else progress,
         )
         results = Results(_read(folder, is_temporary=not out), judge_caveats(spec))
-    return results[0] if data is None and not isinstance(rubric, list | tuple) else results
+    is_one = data is None and len(results) == 1 and not isinstance(rubric, list | tuple)
+    return results[0] if is_one else results
 
 
 def _as_judge(judge: JudgeName | Judge, settings: dict[str, Any]) -> Judge:

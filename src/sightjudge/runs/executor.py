@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Protocol
 
-from sightjudge.judges.build import OpenJudge
+from sightjudge.engines.build import is_hosted
+from sightjudge.judges.build import OpenJudge, planned_requests
+from sightjudge.judges.spec import leaves
 from sightjudge.records import Case, Outcome, Usage
 
 Job = tuple[str, Case]
@@ -28,16 +30,19 @@ class Executor(Protocol):
 
 
 class LocalExecutor:
-    """Keeps as many cases in flight as the judge asks for."""
+    """Judges cases in this process. `cached` says whether the judge's replies go to the cache."""
 
-    def __init__(self, judge: OpenJudge) -> None:
-        self._judge = judge
+    def __init__(self, judge: OpenJudge, *, cached: bool = True) -> None:
+        self._judge, self._cached = judge, cached
 
     @property
     def spent(self) -> Usage:
         return self._judge.budget.usage
 
     async def __call__(self, jobs: Iterator[Job]) -> AsyncGenerator[tuple[str, Outcome], None]:
+        if (first := next(jobs, None)) is None:
+            return
+        jobs = chain([first], jobs)
         running: dict[asyncio.Task[Outcome], str] = {}
         finished: asyncio.Queue[asyncio.Task[Outcome]] = asyncio.Queue()
         stop: BaseException | None = None
@@ -50,7 +55,7 @@ class LocalExecutor:
 
         async with self._judge:
             try:
-                start(self._judge.concurrency)
+                start(self._cases_in_flight(first[1]))
                 while running:
                     task = await finished.get()
                     key = running.pop(task)
@@ -67,3 +72,13 @@ class LocalExecutor:
                 await asyncio.gather(*running, return_exceptions=True)
         if stop:
             raise stop
+
+    def _cases_in_flight(self, typical: Case) -> int:
+        """So many that a kill loses no more paid calls than the judge's concurrency.
+
+        Without the cache, it also loses the finished calls of a case that needs several.
+        """
+        spec, concurrency = self._judge.spec, self._judge.concurrency
+        if self._cached or not all(is_hosted(leaf["engine"]["model"]) for leaf in leaves(spec)):
+            return concurrency
+        return max(1, concurrency // max(1, len(planned_requests(spec, typical))))

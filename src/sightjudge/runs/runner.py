@@ -50,7 +50,8 @@ def run(
     Each item is judged by each of `rubrics`, or else by its own. `sample` is a number of ids.
     """
     manifest = Manifest(task=task, spec=spec, rubrics=distinct_rubrics(rubrics))
-    executor = executor or LocalExecutor(open_judge(spec, runtime or Runtime()))
+    runtime = runtime or Runtime()
+    executor = executor or LocalExecutor(open_judge(spec, runtime), cached=runtime.cache)
     summary = Summary()
     with (
         stopping_on_disk_errors(out),
