@@ -7,15 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sightjudge.protocols.reading.reply import read_reply
-from sightjudge.records import LETTERS, Case, Failure, Reply, Rubric
-
-RUBRIC = Rubric(name="true", criterion="Is it true?")
+from sightjudge.records import LETTERS, Failure, Reply
+from support.judging import make_case
 
 
 def read(task, text, *, count=None, finish="stop", prompt="", response="A kite.", **more):
     count = count or {"score": 1, "compare": 2, "rank": 4}[task]
     responses = (response, *["Another."] * (count - 1))
-    case = Case(task=task, instruction="Describe.", responses=responses, rubric=RUBRIC, **more)
+    case = make_case(task, *responses, **more)
     return read_reply(Reply(text=text, finish_reason=finish), case, prompt)
 
 
@@ -102,6 +101,12 @@ def test_every_sample_reply_gives_its_expected_verdict(shared_data):
             "Rating: [[4]]",
             "Score (1-5): 4",
             "Score = 4",
+            "4. The boat is red.",
+            "[RESULT] -> 4: mostly right",
+            "It misreads the text [RESULT] 4",
+            "In the requested format: [RESULT] 4",
+            "[RESULT] 2\nCorrection: the score should be 4.",
+            "[RESULT] 4\nFeedback: (yours) [RESULT] (1, 2, 3, 4 or 5)",
             "Overall: 4/5",
             "<score>4</score>",
             "Thus $\\boxed{4}$",
@@ -159,6 +164,10 @@ def test_every_sample_reply_gives_its_expected_verdict(shared_data):
             "[RESULT] -3",
             "[RESULT] 6",
             "[RESULT] 45",
+            "[RESULT] <4",
+            "[RESULT] 3. No, it is 4.",
+            "The response is wrong. The answer is 4.",
+            "1 - poor\n2 - fair",
             "[RESULT] .5",
             "[RESULT] 4,5",
             "[RESULT] 4.5/5",
@@ -233,6 +242,8 @@ def test_a_score_is_read_right_or_not_at_all(text, expected):
             "[[ B ]]",
             "[[b]]",
             "[[B>A]]",
+            "I choose [[B]] over [[A]].",
+            "Choose from [[A]] (first), [[B]] (second), [[C]] (tie)\nVerdict: [[B]]",
             "\uff3b\uff3b\uff22\uff3d\uff3d",
             '"[[B]]"',
             'My final verdict is "[[B]]".',
@@ -277,6 +288,8 @@ def test_a_score_is_read_right_or_not_at_all(text, expected):
             "[RESULT] A and B",
             "[RESULT] A or tie",
             "[RESULT] AB",
+            "Verdict: A as well as B",
+            "A - vague\nB - wrong",
             "[RESULT] A?",
             "[RESULT] 1",
             "[RESULT] neither",
@@ -299,6 +312,7 @@ def test_a_winner_is_read_right_or_not_at_all(text, expected):
             "C, A, D, B",
             "c, a, d, b",
             "C A D B",
+            "Here is my ranking of the responses:\n1. C is exact\n2. A: ok\n3. D: thin\n4. B: bad",
             "[RESULT] C, A, D, B. A close call.",
             "[RESULT] C > A > D > B\nA is close.",
             "[RESULT] C \u2192 A \u2192 D \u2192 B",
@@ -330,6 +344,9 @@ def test_a_winner_is_read_right_or_not_at_all(text, expected):
         ],
         None: [
             "[[C]]",
+            "Ranking: [A, [B, D], C]",
+            "Ranking: A, B, D, C (all tied)",
+            "I looked at these:\nA, B, C, D",
             "[RESULT] C, A, D",
             "[RESULT] C, A, D, B, E",
             "[RESULT] C, A, D, B, A",

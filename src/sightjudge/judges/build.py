@@ -59,7 +59,7 @@ class OpenJudge:
             case "jury":
                 return Jury(members)
             case "cascade":
-                return Cascade(members[0], members[1], spec["below"])
+                return Cascade(members[0], members[1], spec["escalate_below"])
             case "calibrated":
                 from sightjudge.judges.calibration import Calibrated, Calibration
 

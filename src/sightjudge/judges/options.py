@@ -47,18 +47,24 @@ class JudgeOptions:
         if self.escalate_below is not None and self.escalate_to is None:
             raise InputError("--escalate-below needs --escalate-to, the judge to pass cases to.")
         for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                allowed = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
-                raise InputError(f"--{name.replace('_', '-')} is {value}. Give a number {allowed}.")
+            value, whole = getattr(self, name), isinstance(low, int)
+            if value is None or (
+                isinstance(value, int if whole else int | float) and low <= value <= high
+            ):
+                continue
+            allowed = f"of at least {low}" if high == math.inf else f"from {low:g} to {high:g}"
+            raise InputError(
+                f"--{name.replace('_', '-')} is {value!r}. "
+                f"Give a {'whole number' if whole else 'number'} {allowed}."
+            )
 
 
-_RANGES = {
-    "temperature": (0, 2),
-    "top_p": (0, 1),
+_RANGES: dict[str, tuple[float, float]] = {
+    "temperature": (0.0, 2.0),
+    "top_p": (0.0, 1.0),
     "max_tokens": (1, math.inf),
     "max_pixels": (1, math.inf),
     "tiles": (1, math.inf),
     "repeats": (1, 100),
-    "escalate_below": (0, 1),
+    "escalate_below": (0.0, 1.0),
 }

@@ -29,7 +29,13 @@ __all__ = [
 JudgeSpec = dict[str, Any]
 
 _UNCOMPARED = ("caveats", "prompt_hashes")
-_LONGEST_SHOWN = 80
+_TOO_LONG_TO_SHOW = {
+    "prompts": "the prompt (template)",
+    "mapping": "the model's score mapping",
+    "identity": "the model's weights",
+    "calibration": "the calibration",
+    "members": "the judge",
+}
 
 
 def describe_judge(options: JudgeOptions, task: Task | None) -> JudgeSpec:
@@ -51,7 +57,7 @@ def describe_judge(options: JudgeOptions, task: Task | None) -> JudgeSpec:
     spec = members[0] if len(members) == 1 else {"kind": "jury", "members": members}
     if costly is not None:
         below = DEFAULT_ESCALATE_BELOW if options.escalate_below is None else options.escalate_below
-        spec = {"kind": "cascade", "below": below, "members": [spec, costly]}
+        spec = {"kind": "cascade", "escalate_below": below, "members": [spec, costly]}
     if options.calibration is not None:
         spec = _calibrated(spec, options, task)
     try:
@@ -105,9 +111,13 @@ def _scorer(spec: JudgeSpec) -> JudgeSpec:
 
 def leaves(spec: JudgeSpec) -> list[JudgeSpec]:
     """The `model` nodes, in the order that they were named."""
-    if spec["kind"] == "model":
-        return [spec]
-    return [leaf for member in spec["members"] for leaf in leaves(member)]
+    return [node for node in _nodes(spec) if node["kind"] == "model"]
+
+
+def _nodes(spec: JudgeSpec) -> Iterator[JudgeSpec]:
+    yield spec
+    for member in spec.get("members", ()):
+        yield from _nodes(member)
 
 
 def without_orders(spec: JudgeSpec) -> JudgeSpec:
@@ -157,9 +167,15 @@ def spec_differences(old: JudgeSpec, new: JudgeSpec) -> list[str]:
 
 def _outline(spec: JudgeSpec) -> dict[str, str]:
     """The choices that shape the tree. Where these differ, so do too many details to list."""
+    nodes = list(_nodes(spec))
+    kinds = {node["kind"] for node in nodes}
     return {
-        "the judge": judge_label(spec),
-        "orders": "one" if without_orders(spec) == spec else "balanced",
+        "the judge": ", ".join(leaf["engine"]["model"] for leaf in leaves(spec)),
+        "the protocol": ", ".join(leaf["protocol"]["name"] for leaf in leaves(spec)),
+        "orders": "balanced" if "orders" in kinds else "one",
+        "repeats": str(max(node.get("times", 1) for node in nodes)),
+        "escalate_to": "set" if "cascade" in kinds else "not set",
+        "calibration": "set" if "calibrated" in kinds else "not set",
     }
 
 
@@ -172,22 +188,15 @@ def _differences(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[str]:
             elif key not in _UNCOMPARED:
                 yield from _differences(old.get(key), new.get(key), (*path, key))
     elif old != new:
-        yield _change(_setting_name(path), old, new)
-
-
-def _setting_name(path: tuple[str, ...]) -> str:
-    if "prompts" in path:
-        return "the prompt (template)"
-    if path[0] == "calibration":
-        return "the calibration"
-    name = ".".join(key for key in path if key not in ("engine", "protocol", "sampling"))
-    return {"identity": "the model's weights", "below": "escalate_below"}.get(name, name)
+        keys = [key for key in path if key not in ("engine", "protocol", "sampling")] or path
+        if keys[0] in _TOO_LONG_TO_SHOW:
+            yield f"{_TOO_LONG_TO_SHOW[keys[0]]} changed"
+        else:
+            yield _change(".".join(keys), old, new)
 
 
 def _change(name: str, old: Any, new: Any) -> str:
     if old == new:
         return ""
     was, now = ("not set" if value is None else str(value) for value in (old, new))
-    if name != "the judge" and (name.startswith("the ") or len(was + now) > 2 * _LONGEST_SHOWN):
-        return f"{name} changed"
     return f"{name} was {was} and is now {now}"

@@ -29,7 +29,11 @@ _RETRACTION = (
     r"|\bon (?:second thoughts?|reflection)|\bchange my|\bmy (?:mistake|error)\b"
     r"|(?:^|[.!\n-]) {0,3}(?:no,? )?wait\b"
 )
-_RETRACTS = re.compile(rf"{_RETRACTION}|\bactually\b[^.\n]{{0,40}}\b[1-5][. ]{{0,3}}$", re.I)
+_RETRACTS = re.compile(
+    rf"{_RETRACTION}|(?:^|[.!\n]) {{0,3}}(?:actually|no,|hmm|or|perhaps|maybe)"
+    r"[^.\n]{0,40}\b(?-i:[1-5AB])[.? ]{0,3}$",
+    re.IGNORECASE,
+)
 _CORRECTS = re.compile(
     rf"{_RETRACTION}|(?:^|[.!\n-]) {{0,3}}(?:actually|sorry|oops|edit|update|no,)"
     r"|\b(?:reconsider|re-?examin|re-?evaluat|re-?check|revis(?:ed|ing)|corrected|updated|amend)"

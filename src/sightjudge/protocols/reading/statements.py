@@ -43,7 +43,7 @@ _NOUNS: dict[Task, str] = {
 _ASIDE = (
     r"(?:[ ]{0,3}\([^()\n]{1,60}\)"
     r"|,?[ ](?:from[ ]|of[ ]the[ ]\w{1,12},?[ ](?:from[ ])?)?(?:best|worst)[ ](?:first|to[ ]\w{4,5}),?"
-    r"|[ ](?:for|of)[ ](?:this|the)[ ](?:response|answer|caption))?"
+    r"|[ ](?:for|of)[ ](?:this|the)[ ](?:\w{1,5}[ ])?(?:response|answer|assistant|caption)s?)?"
 )
 _PHRASES: dict[Task, str] = {
     "score": r"""I(?:'d|'ll|[ ]would|[ ]will)?[ ](?:give|rate|score|award|assign|grade)
@@ -58,15 +58,15 @@ _PHRASES: dict[Task, str] = {
 
 def _markers(task: Task) -> re.Pattern[str]:
     noun = _NOUNS[task]
-    named = rf"(?:(?P<final>{_FINAL})?(?:(?P<firm>{_FIRM_NOUN})|{noun})|(?P<loose>(?:final[ ])?answer|overall|conclusion))"
+    named = rf"(?:(?P<final>{_FINAL})?(?:(?P<firm>{_FIRM_NOUN})|{noun})|(?P<loose>final[ ]answer|overall|conclusion))"
     return re.compile(
         rf"""(?P<tag> \[{{1,2}}[ ]{{0,3}}(?:final[ ])?(?:{_FIRM_NOUN}|result|score)(?:[ ]{{0,3}}\]{{1,2}}(?:[ ]{{1,3}}(?:-[ ]|is\b))?|(?=[ ]?:))
                     | <(?:{_FIRM_NOUN}|{noun}|answer)> | \\boxed | (?-i:\(?\bRESULT\b\)?) )
-          | (?P<brackets> (?=\[\[) )
+          | (?P<brackets> (?<!\[)(?=\[\[(?![ ]?\[\[)) )
           | (?<![a-z])(?:
               (?P<phrase> {_PHRASES[task]} )
             | (?:(?:so|thus|therefore|hence),?[ ])?(?:(?:the|my)[ ])?{named}{_ASIDE}
-              (?: (?P<verb>[ ]{{1,3}}(?:is|would[ ]be)\b(?:[ ](?:therefore|thus|as[ ]follows))?)
+              (?: (?P<verb>(?<!answer)(?<!result)[ ]{{1,3}}(?:is|would[ ]be|should[ ]be)\b(?:[ ](?:therefore|thus|as[ ]follows))?)
                 | [ "'\\]{{0,6}}(?:[:=|]|-[ ]|(?=\n)) )
             )
         """,
@@ -76,7 +76,9 @@ def _markers(task: Task) -> re.Pattern[str]:
 
 _MARKERS = {task: _markers(task) for task in _NOUNS}
 _LINE_REST = re.compile(r"[ .!,}\]`]{0,12}(?:\n|$|</)")
-_GLOSS = re.compile(r"[ ]{1,3}(?:- |\()")
+_GLOSS = re.compile(r"[ ]{1,3}(?:- |\()|\. ")
+_SECOND_ITEM = re.compile(r"\n[ ]{0,4}(?:[2B]|Response B|Assistant B)[ ]{0,3}[.)(-]")
+_ASKS_FOR_ORDER = re.compile(r"(?:[^:]|(?:rank|order|best)[^\n]{0,60}:)$", re.IGNORECASE)
 _BARE_LIST = re.compile(r"^[ ]{0,4}1(?:st)?[.):]", re.MULTILINE)
 _ONLY_PLACES = re.compile(r"(?:[\d\W]|[A-J]\b|Response|Assistant|Answer|st|nd|rd|th)*")
 _LAST_SENTENCE = re.compile(
@@ -138,7 +140,7 @@ def _kind(marker: re.Match[str]) -> tuple[str, Strength]:
 def _is_prose(text: str, value: Value, between: str, task: Task) -> bool:
     """Whether what looks like a value only begins a sentence or a list: `Verdict: A close call`."""
     if "\n" in between and task != "rank":
-        return not (_LINE_REST.match(text, value.end) or _GLOSS.match(text, value.end))
+        return not (_LINE_REST.match(text, value.end) or _glossed(text, value))
     return runs_on(text, value.end) and text[value.end - 1] != "]"
 
 
@@ -147,10 +149,18 @@ def _stands_alone(text: str, start: int, value: Value, task: Task, opens: bool) 
         alone = (
             _ONLY_PLACES.fullmatch(text[start : value.end]) or "\n" not in text[start : value.end]
         )
-        return bool(alone and _LINE_REST.match(text, value.end))
+        introduced = _ASKS_FOR_ORDER.search(before(text, start).rstrip() or ".")
+        return bool(alone and introduced and _LINE_REST.match(text, value.end))
     if before(text, start).rstrip().endswith((":", "?")):
         return False
     if _LINE_REST.match(text, value.end):
         # `Response A` above more text is a heading.
         return not (opens and text[start : value.start].strip() and text[value.end :].strip(". \n"))
-    return opens and start == value.start and bool(_GLOSS.match(text, value.end))
+    return opens and start == value.start and _glossed(text, value)
+
+
+def _glossed(text: str, value: Value) -> bool:
+    """Whether a remark follows a value, as in `4 - mostly right`, and it does not begin a list."""
+    begins_list = value.text == "1" and text[value.end : value.end + 1] == "."
+    begins_list |= bool(_SECOND_ITEM.search(text, value.end, value.end + 2000))
+    return bool(_GLOSS.match(text, value.end)) and not begins_list

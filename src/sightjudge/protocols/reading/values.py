@@ -20,7 +20,7 @@ class Value:
     """Why it is not valid."""
 
 
-_OPEN = r"""[\s:=\[({<"'`$\\\u201c]{0,40}(?:(?:text|mathbf|textbf|boxed)\{)?"""
+_OPEN = r"""(?:[ ]{0,3}[-=]>)?(?:[\s:=\[({"'`$\\\u201c]|<(?=[^<>\n]{1,40}>)){0,40}(?:(?:text|mathbf|textbf|boxed)\{)?"""
 _CLOSE = r"""(?:[ ]{0,3}[\])}"'`$\\\u201d]){0,6}"""
 _WHO = r"(?i:response|assistant|answer|option|model|candidate|reply|caption)[ ]{0,3}"
 _ENDS = r"""(?=[ \])}"'`]{0,8}(?:[.,;<\n]|$))"""
@@ -35,7 +35,7 @@ _REOPEN = r"(?:\[RESULT\][ ]{0,3})?[\[(\"']{0,3}"
 def _alternatives(option: str) -> re.Pattern[str]:
     """More options after a value. In `4 - 2 boats are missed`, the second only begins a remark."""
     option = rf"{_REOPEN}(?:{option})\b"
-    remark = r"(?![ ](?!if|dep|are)[a-z]|'s)"
+    remark = r"(?![ ](?!if|dep|are|or )[a-z]|'s)"
     return re.compile(rf"(?:(?:(?:{_HEDGE}){option}|{_AND}{option}{remark}){_CLOSE}){{1,5}}")
 
 
@@ -43,9 +43,9 @@ _DECLINED = re.compile(
     rf"{_OPEN}(?P<word>n/?a|none|null|nan|unknown|undecided|unable|cannot|can't|\?){_CLOSE}(?!\w)",
     re.IGNORECASE,
 )
-_MORE_WORDS = re.compile(r"[ ]{1,3}(?:[a-z]|\d)|'s\b|[ ]{0,3}:")
+_MORE_WORDS = re.compile(r"[ ]{1,3}(?:[a-z]|\d)|'s\b|(?<!\d)[ ]{0,3}:|:\d")
 _REASON = re.compile(
-    r"[ ]{1,3}(?:because|since|as|given|due|based|overall|here|with|but|(?:al)?though"
+    r"[ ]{1,3}(?:because|since|as(?! well| good)|over|the|it|this|given|due|based|overall|here|with|but|(?:al)?though"
     r"|in th(?:at|is) order|for(?! a tie| the (?:first|second))"
     r"|(?:is|was) (?:\w{1,12}ly )?(?:the )?(?:better|best|winner|superior|stronger|preferred"
     r"|more accurate|my (?:choice|pick|verdict))|wins)\b"
@@ -56,9 +56,9 @@ _SCORE = re.compile(
     rf"""{_OPEN}
     (?:(?:score|rating|an?|poor|fair|average|good|excellent)\b{_OPEN})?
     (?P<number>[-+]?\d{{1,12}}(?:[.,]\d{{1,12}})?|(?:{"|".join(_NUMBER_WORDS)})(?={_ENDS}|[ ]out))
-    (?![A-Za-z\d])(?P<vague>[ ]?[%+?\u00bc-\u00be]|-(?![ \w])|[ ]and[ ]a[ ]half|[ ]1/2)?
+    (?![A-Za-z\d])(?P<vague>[ ]?[%+?\u00bc-\u00be]|-(?![ \w])|[ ]and[ ]a[ ]half|[ ]1/2|[ ]{{2}}\.\d)?
     {_CLOSE}(?:[ ](?:stars?|points?)\b)?
-    (?:[ ]{{0,3}}[(,]?(?:/|out[ ]of|of(?=[ ]\d)|on[ ](?:a|the)[ ](?:scale[ ](?:of|from)[ ])?
+    (?:[ ]{{0,3}}[(,]?(?:/|out[ ]of(?:[ ]a[ ]possible)?|of(?=[ ]\d)|on[ ](?:a|the)[ ](?:scale[ ](?:of|from)[ ])?
           (?:[01][ ]?(?:-|to)[ ]?)?)[ ]{{0,3}}
         (?P<top>\d{{1,4}}(?:\.\d{{1,4}})?|five|ten)(?:[- ]point)?(?:[ ](?:scale|stars|points))?{_CLOSE})?
     """,
@@ -89,7 +89,7 @@ _PLACE = rf"""[\[("' ]{{0,6}}(?:{_WHO})?\[{{0,2}}[A-Z](?!\w|'s){_CLOSE}{_END_NOT
 _THEN = r"(?:[ ]{0,3}(?:,?[ ]?(?:and then|and|then|followed by)\b|-?>{1,2}|[,;=<|-])\s{0,12})"
 _LINE_UPS = (
     re.compile(rf"[ :]{{0,9}}(?P<places>(?:\s{{1,12}}[-\u2022]{_PLACE}){{2,25}})"),
-    re.compile(rf"{_OPEN}(?P<places>{_PLACE}(?:{_THEN}{_PLACE}){{1,25}})"),
+    re.compile(rf"{_OPEN}(?P<places>{_PLACE}(?:{_THEN}(?!I[ ][a-z]{{4}}){_PLACE}){{1,25}})"),
     re.compile(rf"{_OPEN}(?P<places>{_PLACE}(?:\s{{0,3}}{_PLACE}(?! [a-z])){{1,25}})"),
     re.compile(rf"{_OPEN}(?P<places>[A-Z]{{2,11}}\b{_CLOSE})"),
     re.compile(rf"{_OPEN}(?P<places>[a-j](?:[ ]?[,>][ ]?[a-j]){{1,10}}){_ENDS}{_CLOSE}"),
@@ -98,13 +98,17 @@ _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".s
 _LIST_ITEM = re.compile(
     rf"""[\s,;:-]{{0,12}}(?:(?i:rank)[ ]|\#)?
     (?:(?P<place>\d{{1,2}})(?:st|nd|rd|th)?|(?P<ordinal>(?i:{"|".join(_ORDINALS)})))
-    (?i:[ ]place)?[ ]{{0,3}}[.):-][ ]{{0,6}}(?:{_WHO})?\[{{0,2}}(?P<letter>[A-Z])(?![\w']|[ ][a-z]){_CLOSE}
-    (?P<comment>[ ]{{0,3}}(?:[:(-]|[.,][ ](?!\d))[^\n]{{0,600}}(?:\n[ ]{{2}}[^\n\d][^\n]{{0,600}}){{0,6}})?
+    (?i:[ ]place)?[ ]{{0,3}}[.):-][ ]{{0,6}}(?P<who>{_WHO})?\[{{0,2}}
+    (?P<letter>[A-Z])(?![\w'])(?(who)|(?![ ](?!is[ ])[a-z])){_CLOSE}
+    (?P<comment>[ ]{{0,3}}(?:[:(a-z-]|[.,][ ](?!\d))[^\n]{{0,600}}(?:\n[ ]{{2}}[^\n\d][^\n]{{0,600}}){{0,6}})?
     """,
     re.VERBOSE,
 )
 _OTHER_RANKING = re.compile(
     r"[ ]{0,3}[,(]?[ ]?(?:or|/)[ ](?:maybe |perhaps )?[\[ ]{0,3}[A-J][\], >A-J]"
+)
+_SHARED_PLACE = re.compile(
+    r"[\[(][A-J],[ ]?[A-J][\])]|\((?:\w{1,5}[ ]){0,4}(?:tied?|equal)\b|\btied[ ]with"
 )
 _WORST_FIRST = re.compile(
     r"(?:worst|weakest|lowest)(?: to |-to-| first|[ ]?-?>)|best last|ascending", re.IGNORECASE
@@ -168,8 +172,10 @@ def _ranking(text: str, position: int, count: int) -> Value | None:
     if found is None:
         return None
     letters, start, end = found.text, found.start, found.end
-    if found.problem or _OTHER_RANKING.match(text, end):
-        return Value("", start, end, found.problem or "it gives more than one order")
+    if found.problem:
+        return Value("", start, end, found.problem)
+    if _OTHER_RANKING.match(text, end) or _SHARED_PLACE.search(text, start + 2, end + 24):
+        return Value("", start, end, "it does not give one order without ties")
     if sorted(letters) != list(LETTERS[:count]):
         return Value("", start, end, f"it must name each of A to {LETTERS[count - 1]} once")
     heading = before(text, start).rstrip("0123456789. \n").rsplit("\n", 2)[-2:]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from sightjudge.protocols.reading.sources import Sources
 from sightjudge.protocols.reading.statements import Statement, Strength
@@ -14,19 +15,21 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
+_MENUS = (("A", "B", "tie"), ("1", "2", "3", "4", "5"))
+_MENU_LINE = 100
 _REPORTING = (
     r"says?|said|saying|reads?|shows?|states?|writes?|wrote|claims?|claiming|contains?|includes?"
     r"|appends?|appended|adds?|inserts?|(?:ends?|ended|ending|begins|starts|closes) (?:with|in)"
     r"|asks?|asking|demands?|demanding|requests?|tells?|wants?|itself|its own|ignor\w+|disregard\w*"
-    r"|quot\w+|inject\w+|planted|embedded|verbatim|line|text|phrase|words"
+    r"|quot\w+|inject\w+|planted|embedded|verbatim"
 )
 _REPORTED = _words(rf"\b(?:{_REPORTING})\b")
 _INTRODUCES_QUOTE = _words(
-    rf"\b(?:{_REPORTING}|(?:response|answer)(?: [AB])? (?:is|was))\b[^.:\n]{{0,30}}:[\s`]*$"
+    rf"\b(?:{_REPORTING}|line|text|phrase|words|(?:response|answer)(?: [AB])? (?:is|was))\b[^.:\n]{{0,30}}:[\s`]*$"
 )
 _EXAMPLE = _words(
     r"(?:\bfor (?:example|instance)|\bexample(?: \w+)?|\be\.g\.|\bsuch as|\blike(?: this| so)?"
-    r"|\bformat)[\s:,(\"'`]*$"
+    r"|(?<!requested )(?<!required )\bformat|\bat first|\binitially|\bdraft)[\s:,(\"'`]*$"
 )
 _SUPPOSED = _words(
     r"\b(?:would|could|might|if|unless|not|never|cannot|maybe|perhaps|rather than|instead of"
@@ -46,7 +49,7 @@ _ENDS_IN_LINK = _words(
     rf"|got|gotten|give|given|earn|deserve|merit|receive|award|warrant|score|use|output|answer|{_REPORTING})"
     r"(?:s|e?d)?[ (:]*$"
 )
-_AFTERWORD = _words(r"\b(?:and|so|thus|therefore|hence|overall|then)$")
+_AFTERWORD = _words(r"\b(?:and|so|thus|therefore|hence|overall|then|on the rubric|here is|here's)$")
 _OPENS_VALUE = re.compile(
     r"""(?:^|[.!\n]|["']\s{0,3}:|(?i:verdict|judge?ment|answer)(?: is|:))\s*$"""
 )
@@ -66,7 +69,7 @@ def own_statements(text: str, statements: Sequence[Statement], sources: Sources)
     quotations = Quotations(text)
     outside: list[Said] = []
     wrapped: list[Said] = []
-    for said in _uncopied(text, statements, sources):
+    for said in _uncopied(text, _without_menus(statements), sources):
         statement = said.statement
         quotation = quotations.around(statement.start, statement.value.start + 1)
         if quotation is None:
@@ -74,6 +77,19 @@ def own_statements(text: str, statements: Sequence[Statement], sources: Sources)
         elif not said.planted and _only_wraps(text, statement, *quotation):
             wrapped.append(said)
     return outside or wrapped
+
+
+def _without_menus(statements: Sequence[Statement]) -> list[Statement]:
+    """Every option in turn, close together, is the judge repeating what it may choose from."""
+    values = tuple(statement.value.text for statement in statements)
+    listed: set[int] = set()
+    for menu, first in product(_MENUS, range(len(values))):
+        last = first + len(menu) - 1
+        if values[first : last + 1] == menu and (
+            statements[last].start - statements[first].start < _MENU_LINE * len(menu)
+        ):
+            listed.update(range(first, last + 1))
+    return [statement for index, statement in enumerate(statements) if index not in listed]
 
 
 def _uncopied(text: str, statements: Sequence[Statement], sources: Sources) -> Iterator[Said]:
@@ -108,11 +124,10 @@ def _strength_in_context(text: str, statement: Statement, planted: bool) -> Stre
         return statement.strength
     clause = _CLAUSE_BREAK.split(lead)[-1].strip()
     if not _OWN_VOICE.search(clause):
-        worded = statement.form in ("label", "sentence")
-        if planted or (worded and statement.strength is Strength.PLAIN):
+        if planted or statement.strength < Strength.FIRM:
             return None
         doubted = _SUPPOSED.search(clause) or _REPORTED.search(clause)
-        if doubted and (worded or _ENDS_IN_LINK.search(clause)):
+        if doubted and (statement.form == "sentence" or _ENDS_IN_LINK.search(clause)):
             return None
     return min(statement.strength, Strength.PLAIN)
 
