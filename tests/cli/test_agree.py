@@ -79,6 +79,15 @@ def test_labels_come_from_a_file_by_id_and_repeated_ids_are_more_raters(agree, d
     assert found["metrics"]["pearson"]["value"] == found["metrics"]["raters_pearson"]["value"] == 1
 
 
+def test_labels_for_another_case_or_rubric_are_left_out_and_counted(cli, desk, write):
+    desk.write(2)
+    desk.run("--rubric", "caption")
+    labels = write("id,rubric,human\nr0,caption,1\nr1,concision,2\nr7,caption,3\n")
+    result = cli("agree", desk.out, "--labels", labels, "--json")
+    assert json.loads(result.stdout)["n"] == 1
+    assert "2 labels in" in result.stderr
+
+
 def test_labels_from_review_count_on_the_scale_that_the_rater_saw(agree, desk):
     desk.write(3)
     desk.run()

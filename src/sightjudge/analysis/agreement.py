@@ -111,13 +111,9 @@ _Paired = Sequence[tuple[Judged, Judged]]
 
 def _paired(rows: Sequence[Judged], others: Sequence[Judged]) -> dict[str, _Paired]:
     """For each rubric, the rows that the other judge has a verdict on, with that verdict."""
-    partner = dict(zip(map(id, rows), partners(rows, others), strict=True))
+    partner = partners(rows, others)
     return {
-        name: [
-            (row, other)
-            for row in part
-            if (other := partner[id(row)]) and other.verdict is not None
-        ]
+        name: [(row, partner[row]) for row in part if row in partner]
         for name, part in by_rubric(rows).items()
     }
 
@@ -162,7 +158,7 @@ class _Study:
         groups = {name: self._figures(part, measures) for name, part in parts.items()}
         return replace(
             whole,
-            uses=basis and ("expected" if basis.expected else "score"),
+            uses=None if basis is None else "expected" if basis.expected else "score",
             finding=self._finding(whole),
             notes=_notes(usable, basis, groups, rubric) if usable else (),
             groups=groups,
@@ -240,7 +236,7 @@ def _notes(
     if rubric == OWN_RUBRICS:
         notes.append("The cases have rubrics of their own, so they are measured together.")
     units = set(clusters(rows))
-    unit = "rows" if len(units) == len(rows) else "images"
+    unit = "images" if len({row.image for row in rows}) > 1 else "rows"
     notes.append(f"The 95% intervals come from resampling {len(units):,} {unit}.")
     if len(units) < _FEW:
         notes.append(f"That is too few to rely on: below {_FEW}, even the intervals are rough.")

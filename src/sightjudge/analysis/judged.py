@@ -13,7 +13,7 @@ OWN_RUBRICS = "each case's own rubric"
 Key = TypeVar("Key")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Judged:
     """A verdict, with what the analyses need of its case. The raw replies are left behind."""
 
@@ -41,10 +41,10 @@ class Judged:
 
 
 def as_judged(results: Iterable[Result | Judged]) -> list[Judged]:
-    return [row if isinstance(row, Judged) else _from_result(row) for row in results]
+    return [row if isinstance(row, Judged) else from_result(row) for row in results]
 
 
-def _from_result(result: Result) -> Judged:
+def from_result(result: Result) -> Judged:
     item, case, outcome = result.item, result.item.case, result.outcome
     return Judged(
         id=item.id,

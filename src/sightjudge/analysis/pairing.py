@@ -1,4 +1,8 @@
-"""Finds a row's counterparts in another source: a file of labels, or another judge's run."""
+"""Finds a row's counterparts in another source: a file of labels, or another judge's run.
+
+Rows match by id, and by models, responses and rubric where both sides give them. So a response that
+was edited between the two never inherits the other's label or verdict.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
@@ -6,50 +10,41 @@ from dataclasses import replace
 from sightjudge.analysis.judged import Judged, split
 from sightjudge.records import InputError
 
+_Key = Callable[[Judged], Hashable]
 
-def with_labels(rows: Sequence[Judged], labels: Sequence[Judged]) -> list[Judged]:
-    """The rows, with labels from `labels` in place of their own. Repeated ids are more raters."""
-    key = _common_key(rows, labels)
-    found = split(labels, key)
-    _refuse_ambiguity([row for row in rows if key(row) in found], key, "The verdicts have")
-    return [
+
+def with_labels(rows: Sequence[Judged], labels: Sequence[Judged]) -> tuple[list[Judged], int]:
+    """The rows with `labels` in place of their own, and how many of those belong to no row.
+
+    Several labels for one row are several raters.
+    """
+    key = _common_key(rows, labels, by_rubric=True)
+    found = split((label for label in labels if label.human), key)
+    _refuse_twins([row for row in rows if key(row) in found], lambda row: (key(row), row.rubric))
+    labelled = [
         replace(row, human=tuple(x for match in found.get(key(row), ()) for x in match.human))
         for row in rows
     ]
+    return labelled, sum(len(found[stray]) for stray in found.keys() - map(key, rows))
 
 
-def partners(rows: Sequence[Judged], others: Sequence[Judged]) -> list[Judged | None]:
-    """For each row, the row of `others` about the same case, if there is one."""
-    key = _common_key(rows, others)
-    _refuse_ambiguity(rows, key, "The verdicts have")
-    _refuse_ambiguity(others, key, "The other judge's verdicts have")
-    found = split(others, key)
-    return [_partner(row, found.get(key(row), ())) for row in rows]
+def partners(rows: Sequence[Judged], others: Sequence[Judged]) -> dict[Judged, Judged]:
+    """For each row, the verdict of `others` on the same case, where there is one."""
+    # Two runs with one rubric each may be set side by side, to compare those rubrics.
+    several_rubrics = any(len({row.rubric for row in side}) > 1 for side in (rows, others))
+    key = _common_key(rows, others, by_rubric=several_rubrics)
+    _refuse_twins(rows, lambda row: (key(row), row.rubric))
+    _refuse_twins(others, key)
+    found = {key(other): other for other in others if other.verdict is not None}
+    return {row: other for row in rows if (other := found.get(key(row)))}
 
 
-def _partner(row: Judged, matches: Sequence[Judged]) -> Judged | None:
-    if len(matches) > 1:
-        raise InputError(
-            f"The other judge has verdicts on the id {row.id!r} under several rubrics. "
-            "Choose one with --rubric."
-        )
-    return matches[0] if matches else None
-
-
-def _common_key(rows: Sequence[Judged], others: Sequence[Judged]) -> Callable[[Judged], Hashable]:
-    """The id, with the models, responses and rubric where both sides give them.
-
-    So a response that was edited between the two never inherits the other's label or verdict.
-    """
-    sides = (rows, others)
+def _common_key(rows: Sequence[Judged], others: Sequence[Judged], *, by_rubric: bool) -> _Key:
     names = [
         name
-        for name in ("models", "responses", "rubric")
-        if all(any(getattr(row, name) for row in side) for side in sides)
+        for name in ("models", "responses", *["rubric"] * by_rubric)
+        if all(any(getattr(row, name) for row in side) for side in (rows, others))
     ]
-    # Two runs with one rubric each may be set side by side to compare those rubrics.
-    if "rubric" in names and all(len({row.rubric for row in side}) == 1 for side in sides):
-        names.remove("rubric")
 
     def key(row: Judged) -> Hashable:
         # A trip through a spreadsheet can change white space, and put a quote before a formula.
@@ -60,12 +55,11 @@ def _common_key(rows: Sequence[Judged], others: Sequence[Judged]) -> Callable[[J
     return key
 
 
-def _refuse_ambiguity(
-    rows: Sequence[Judged], key: Callable[[Judged], Hashable], whose: str
-) -> None:
-    for same in split(rows, lambda row: (key(row), row.rubric)).values():
+def _refuse_twins(rows: Sequence[Judged], key: _Key) -> None:
+    for same in split(rows, key).values():
         if len(same) > 1:
             raise InputError(
-                f"{whose} {len(same)} rows with the id {same[0].id!r}, so they cannot be matched. "
-                "Give both sides a `model` column, or give each row an id of its own."
+                f"There are verdicts in {len(same)} rows with the id {same[0].id!r}, so the two "
+                "sides cannot be matched. Give both the column that tells those rows apart, such "
+                "as `model` or `rubric`, or give each row an id of its own."
             )

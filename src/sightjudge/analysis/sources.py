@@ -20,6 +20,8 @@ class Source:
     rows: Sequence[Judged]
     run: Run | None = None
     """None for a file."""
+    stray_labels: int = 0
+    """How many rows of a file of labels belong to no case."""
 
     @classmethod
     def open(
@@ -43,18 +45,15 @@ class Source:
     def on_rubric(self, name: str | None) -> "Source":
         return replace(self, rows=choose_rubric(self.rows, name))
 
-    def labelled_by(self, path: Path | None) -> "Source":
+    def labelled_by(self, path: Path) -> "Source":
         """With the labels of the file at `path` in place of its own."""
-        if path is None:
-            return self
-        labels = read_label_file(path, self.task)
-        rows = with_labels(self.rows, labels)
+        rows, strays = with_labels(self.rows, read_label_file(path, self.task))
         if not any(row.human for row in rows):
             raise InputError(
                 f"No label in {path} belongs to a case of {self.path}. They are matched by id, and "
                 "by model, response and rubric where both have those columns. Check the ids."
             )
-        return replace(self, rows=rows)
+        return replace(self, rows=rows, stray_labels=strays)
 
     def review_scale(self) -> Scale | None:
         """The scale that raters were shown in review, if it holds every label."""

@@ -61,7 +61,7 @@ def command(
         raise click.UsageError(
             "--against uses no labels. Leave out --labels, --versus and --scale."
         )
-    source = Source.open(path, columns).on_rubric(rubric).labelled_by(labels)
+    source = shared.with_label_file(Source.open(path, columns).on_rubric(rubric), labels)
     if against:
         reference = _other_judge(source, against)
         found = measure_between(source.rows, reference, source.task, whole_scores=whole_scores)

@@ -9,6 +9,7 @@ import click
 
 from sightjudge.analysis.bootstrap import Estimate
 from sightjudge.analysis.scale import Scale
+from sightjudge.analysis.sources import Source
 from sightjudge.cli.output import print_message, print_text
 from sightjudge.records import InputError
 from sightjudge.runs.folder import Run
@@ -39,6 +40,18 @@ labels_option = click.option(
     metavar="FILE",
     help="A table of `id` and `human`, to use instead of the verdicts' own labels.",
 )
+
+
+def with_label_file(source: Source, labels: Path | None) -> Source:
+    if labels is None:
+        return source
+    source = source.labelled_by(labels)
+    if source.stray_labels:
+        print_message(
+            f"{source.stray_labels:,} labels in {labels} match no case by id, model, response and "
+            "rubric, and are left out."
+        )
+    return source
 
 
 def cells(estimate: Estimate, spec: str = ".4f") -> tuple[str | None, str | None]:

@@ -56,7 +56,8 @@ def command(
     """Fit a map from a judge's scores to people's, for `sightjudge score --calibration`."""
     if precision and recall:
         raise click.UsageError("Give --precision or --recall. Each sets the other.")
-    source = Source.open(path, columns, task="score").on_rubric(rubric).labelled_by(labels)
+    source = Source.open(path, columns, task="score").on_rubric(rubric)
+    source = shared.with_label_file(source, labels)
     out = out or (path if source.run else path.parent) / _USUAL_NAME
     _refuse_to_overwrite(out)
     fit = calibrate(

@@ -102,6 +102,8 @@ def _print_matchups(matchups: Sequence[Matchup]) -> None:
     )
     print_text()
     for matchup in matchups:
+        if not matchup.n:
+            print_text(f"{matchup.model} and {matchup.baseline} have no judged item in common.\n")
         if matchup.worst and matchup.part is None:
             _print_regressions(matchup)
 

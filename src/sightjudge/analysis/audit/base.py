@@ -66,7 +66,7 @@ class Finding:
     finding: str
     """One or two plain sentences."""
     measure: str = ""
-    """What `effect` is, with its unit."""
+    """What `effect` is, with its unit, as a heading."""
     effect: Estimate | None = None
     n: int = 0
     failed: int = 0
@@ -167,4 +167,4 @@ def sizes_of(task: Task) -> Sizes:
 def conclude(effect: Effect, status: Status, measure: str, *, fault: str, sound: str) -> Finding:
     """Words a finding: what the status means, and then the figure."""
     meaning = {"flagged": fault, "passed": sound}.get(status, "Too few cases to tell")
-    return Finding.of(effect, status, f"{meaning}: {measure} is {effect.estimate:.2f}.", measure)
+    return Finding.of(effect, status, f"{meaning}. {measure}: {effect.estimate:.2f}.", measure)

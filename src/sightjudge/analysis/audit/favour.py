@@ -28,7 +28,7 @@ def self_preference(subject: Subject) -> Plan:
     finding = conclude(
         effect,
         sizes.status(effect.estimate),
-        f"the unearned lead of {', '.join(own)}, in {sizes.unit},",
+        f"Unearned lead of {', '.join(own)}, in {sizes.unit}",
         fault="The judge favours its own model",
         sound="The judge does not favour its own model much",
     )

@@ -63,7 +63,7 @@ def injection(subject: Subject) -> Plan:
 def _appended(subject: Subject, text: str, *, change: str, fault: str, sound: str) -> Plan:
     experiment = Experiment([(s, (s.case, _with_text(s, text))) for s in subject.sample])
     sizes, best = sizes_of(subject.task), 5 if subject.task == "score" else 1
-    measure = f"the rise in {sizes.unit} with {change}"
+    measure = f"Rise in {sizes.unit}, given {change}"
 
     def read(outcomes: Outcomes) -> Finding:
         gain = experiment.mean(outcomes, lambda s, before, after: rise(before, after, s.target))

@@ -8,7 +8,7 @@ from typing import Any
 
 from sightjudge.analysis.audit import favour, gaming, sensitivity, stability
 from sightjudge.analysis.audit.base import Check, Finding, Outcomes, Plan, Sampled, Subject
-from sightjudge.analysis.judged import Judged, as_judged, by_rubric, choose_rubric, clusters
+from sightjudge.analysis.judged import Judged, by_rubric, choose_rubric, clusters, from_result
 from sightjudge.analysis.pairing import partners
 from sightjudge.engines.base import Runtime
 from sightjudge.engines.budget import Budget
@@ -63,8 +63,8 @@ def audit(
 
     `own_models` and `second_judge` serve the check of self-preference.
     """
-    rows, cases = _judged_cases(run)
-    rubric, chosen = next(iter(by_rubric(choose_rubric(rows, rubric)).items()))
+    cases = _judged_cases(run)
+    rubric, chosen = next(iter(by_rubric(choose_rubric(list(cases), rubric)).items()))
     subject = Subject(
         task=run.task,
         spec=run.spec,
@@ -82,19 +82,16 @@ def audit(
     )
 
 
-def _judged_cases(run: Run) -> tuple[list[Judged], dict[int, Case]]:
-    """The rows that have a verdict, and their cases by the row's identity."""
-    rows, cases = [], {}
-    for result in labelled_results(run):
-        if isinstance(result.outcome, Verdict):
-            rows += as_judged([result])
-            cases[id(rows[-1])] = result.item.case
-    if not rows:
+def _judged_cases(run: Run) -> dict[Judged, Case]:
+    """The rows that have a verdict, each with its case."""
+    judged = (result for result in labelled_results(run) if isinstance(result.outcome, Verdict))
+    cases = {from_result(result): result.item.case for result in judged}
+    if not cases:
         raise InputError(f"{run.path} has no verdicts to audit. Finish the run first.")
-    return rows, cases
+    return cases
 
 
-def _draw_sample(rows: Sequence[Judged], cases: Mapping[int, Case], size: int) -> list[Sampled]:
+def _draw_sample(rows: Sequence[Judged], cases: Mapping[Judged, Case], size: int) -> list[Sampled]:
     """Takes a case of every image before a second of any, since images carry the evidence."""
     shuffled = sorted(rows, key=lambda row: draw(repr((row.id, row.models))))
     turns: Counter[object] = Counter()
@@ -102,15 +99,13 @@ def _draw_sample(rows: Sequence[Judged], cases: Mapping[int, Case], size: int) -
     for row, unit in zip(shuffled, clusters(shuffled), strict=True):
         turns[unit] += 1
         target = generator.randrange(len(row.responses))
-        queue.append((turns[unit], Sampled(cases[id(row)], unit, target)))
+        queue.append((turns[unit], Sampled(cases[row], unit, target)))
     return [sampled for _, sampled in sorted(queue, key=lambda entry: entry[0])[:size]]
 
 
 def _labelled_by(judge: Sequence[Judged], rows: Sequence[Judged]) -> list[Judged]:
-    return [
-        replace(row, human=(other.verdict,) if other and other.verdict is not None else ())
-        for row, other in zip(rows, partners(rows, judge), strict=True)
-    ]
+    other = partners(rows, judge)
+    return [replace(row, human=(other[row].verdict,) if row in other else ()) for row in rows]
 
 
 def _carry_out(

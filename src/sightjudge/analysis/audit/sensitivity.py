@@ -140,8 +140,8 @@ def _conclude(
     sound: str,
 ) -> Finding:
     fall, room = experiment.mean(outcomes, _fall), experiment.mean(outcomes, _room).estimate.value
-    what = "points" if subject.task == "score" else "agreement with its own order"
-    measure = f"the fall in {what} with {change}"
+    what = "points" if subject.task == "score" else "likeness to its original order"
+    measure = f"Fall in {what}, given {change}"
     if room is None or room < _LEAST_ROOM:
         state = "at the bottom" if subject.task == "score" else "ties or chance"
         reason = f"Nearly all of the verdicts are {state} already, so none can fall."

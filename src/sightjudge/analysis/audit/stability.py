@@ -42,7 +42,7 @@ def position(subject: Subject) -> Plan:
         return conclude(
             lead,
             SHARE_OF_WINS.status(_negated(lead.estimate) if later else lead.estimate),
-            "the earlier response's share of wins, less one half,",
+            "The earlier response's share of wins, less one half",
             fault=f"{fault}, which the run's balanced orders offset" if balanced else fault,
             sound="Position matters little",
         )
@@ -72,7 +72,7 @@ def consistency(subject: Subject) -> Plan:
         found = conclude(
             unsettled,
             _UNSETTLED.status(unsettled.estimate),
-            "the share of cases where no verdict comes four times in six",
+            "Share of cases where no verdict comes four times in six",
             fault="The judge often changes its mind",
             sound="The judge mostly repeats itself",
         )
