@@ -1,13 +1,13 @@
 """The first pass of a run: it checks and stores every row, and finds what is left to judge."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from sqlite3 import IntegrityError
 
 from sightjudge.inputs.rubrics import built_in_rubrics
-from sightjudge.records import Failure, InputError, Item, Outcome, Rubric, Task
+from sightjudge.records import Failure, InputError, Item, Outcome, Rubric, Task, Verdict
 from sightjudge.runs.cases import CASES, CaseReader, CaseWriter, Result, identify, short_hash
 from sightjudge.runs.images import ImageIndex, StoredImage, keep_copy
 from sightjudge.runs.sample import EVERYTHING, Sample, draw
@@ -53,29 +53,17 @@ class Index:
 
         `on_verdict` is given each item and rubric name that has a verdict in the folder `earlier`.
         """
-        with ExitStack() as stack:
-            verdicts = stack.enter_context(closing(Verdicts(earlier or self._folder)))
-            images = stack.enter_context(closing(ImageIndex(self._folder)))
-            file = stack.enter_context(replacing(self._folder / CASES))
+        with (
+            closing(Verdicts(earlier)) as verdicts,
+            closing(ImageIndex(self._folder)) as images,
+            replacing(self._folder / CASES) as file,
+        ):
             common = self._rubrics or list(built_in_rubrics().values())
             writer = CaseWriter(file, self._folder, common)
             for item in items:
                 self._refuse_duplicate(item)
-                stored = [images.describe(image) for image in item.case.images]
-                item, reason = _with_problem(item, stored)
-                rubrics = self._rubrics or [item.case.rubric]
-                names = [(rubric, *identify(item, stored, rubric)) for rubric in rubrics]
-                offset = writer.write(item, stored, names)
-                drawn = self._draw(item)
-                if drawn <= self.cutoff:
-                    for image, description in zip(item.case.images, stored, strict=True):
-                        keep_copy(self._folder, image, description)
-                for number, (rubric, key, fingerprint) in enumerate(names):
-                    outcome = verdicts.get(key, fingerprint) if earlier else None
-                    if outcome is None or isinstance(outcome, Failure):
-                        self._add(offset, number, drawn, stored, reason)
-                    else:
-                        on_verdict(item, rubric.name, outcome)
+                for rubric, outcome in self._add(item, images, writer, verdicts):
+                    on_verdict(item, rubric.name, outcome)
                 self.rows += 1
             if not self.rows:
                 raise InputError("The input has no rows, so there is nothing to judge.")
@@ -116,11 +104,28 @@ class Index:
         return drawn
 
     def _add(
-        self, offset: int, rubric: int, drawn: int, images: list[StoredImage], reason: str | None
-    ) -> None:
-        shared = short_hash(*[image.get("digest", "") for image in images])
-        row = (offset, rubric, drawn, shared, reason)
-        self._tables.execute("INSERT INTO waiting VALUES (?, ?, ?, ?, ?)", row)
+        self, item: Item, images: ImageIndex, writer: CaseWriter, verdicts: Verdicts
+    ) -> list[tuple[Rubric, Outcome]]:
+        """Stores a row. Returns the verdicts that it has, and lists its other cases as waiting."""
+        stored = [images.describe(image) for image in item.case.images]
+        item, reason = _with_problem(item, stored)
+        rubrics = self._rubrics or [item.case.rubric]
+        names = [(rubric, *identify(item, stored, rubric)) for rubric in rubrics]
+        offset = writer.write(item, stored, names)
+        drawn = self._draw(item)
+        if drawn <= self.cutoff:
+            for image, description in zip(item.case.images, stored, strict=True):
+                keep_copy(self._folder, image, description)
+        found: list[tuple[Rubric, Outcome]] = []
+        for number, (rubric, key, fingerprint) in enumerate(names):
+            outcome = verdicts.get(key, fingerprint)
+            if isinstance(outcome, Verdict):
+                found.append((rubric, outcome))
+                continue
+            shared = short_hash(*[image.get("digest", "") for image in stored])
+            row = (offset, number, drawn, shared, reason)
+            self._tables.execute("INSERT INTO waiting VALUES (?, ?, ?, ?, ?)", row)
+        return found
 
     def _refuse_duplicate(self, item: Item) -> None:
         name = short_hash(item.id, *item.models)

@@ -35,9 +35,9 @@ def has_verdicts(folder: Path) -> bool:
 class Verdicts:
     """Finds the last outcome for a key and fingerprint, among those stored when it was opened."""
 
-    def __init__(self, folder: Path) -> None:
-        path = folder / VERDICTS
-        self._file: BinaryIO = path.open("rb") if path.exists() else BytesIO()
+    def __init__(self, folder: Path | None) -> None:
+        path = folder and folder / VERDICTS
+        self._file: BinaryIO = path.open("rb") if path and path.exists() else BytesIO()
         self._offsets = scratch_database(
             "CREATE TABLE last (name BLOB PRIMARY KEY, offset INTEGER) WITHOUT ROWID"
         )
