@@ -33,6 +33,7 @@ ENVIRONMENT = {
     "DEEPEVAL_TELEMETRY_OPT_OUT": "1",
     "DEEPEVAL_DISABLE_DOTENV": "1",
     "no_proxy": "*",
+    "PYTHONDONTWRITEBYTECODE": "",  # An installed package has its bytecode.
 }
 
 
@@ -111,6 +112,7 @@ def write_photos(folder: Path, count: int) -> None:
     )
     for n in range(count):
         (folder / f"{n}.jpg").write_bytes(file.getvalue().replace(b"@" * 9, b"%09d" % n, 1))
+    os.sync()  # Or the first run that syncs a file would wait for these.
     print(f"{count:,} photos of {len(file.getvalue()) / 1000:.0f} KB, {IN_FLIGHT} calls in flight")
 
 

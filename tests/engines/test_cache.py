@@ -96,6 +96,7 @@ async def test_an_image_is_known_by_its_bytes_and_not_by_its_path(server, tmp_pa
         Answer({"choices": []}),
         completion(""),
         completion("The score is", finish_reason="length"),
+        completion("The score is", finish_reason="MAX_TOKENS"),
         completion(None, refusal="No."),
     ],
 )

@@ -7,6 +7,7 @@ from sightjudge.engines.budget import Budget
 from sightjudge.engines.cache import CachedEngine, cache_dir
 from sightjudge.engines.hosted.endpoint import chat_url, check_hosted_settings, find_endpoint
 from sightjudge.engines.hosted.engine import HostedEngine
+from sightjudge.engines.hosted.pacing import Patience
 from sightjudge.engines.hosted.providers import PROVIDERS
 from sightjudge.engines.store import ReplyStore
 from sightjudge.records import InputError
@@ -43,7 +44,9 @@ def open_engine(settings: EngineSettings, runtime: Runtime, budget: Budget | Non
     if is_hosted(settings.model):
         endpoint = find_endpoint(settings, runtime.headers)
         concurrency = runtime.concurrency or default_concurrency(settings.model)
-        engine = HostedEngine(endpoint, settings, concurrency, budget or Budget(runtime))
+        engine = HostedEngine(
+            endpoint, settings, concurrency, budget or Budget(runtime), Patience()
+        )
     else:
         from sightjudge.engines.embedded.engine import EmbeddedEngine
 

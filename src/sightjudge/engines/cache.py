@@ -18,7 +18,6 @@ from sightjudge.inputs.image_files import BadImage, digest, is_url
 from sightjudge.records import Failure, Image, Reply, Request, Usage
 
 _HIT = Usage(cache_hits=1)
-_UNFINISHED = {"length", "max_tokens", "model_length", "tool_calls", "function_call"}
 
 
 def cache_dir() -> Path:
@@ -105,7 +104,7 @@ def _is_remote(image: Image) -> bool:
 
 
 def _is_whole(reply: Reply) -> bool:
-    return bool(reply.text.strip()) and reply.finish_reason.lower() not in _UNFINISHED
+    return bool(reply.text.strip()) and reply.finish_reason != "length"
 
 
 def _for_equals(outcome: Reply | Failure) -> Reply | Failure | None:

@@ -1,6 +1,7 @@
 """The SQLite file in which the cache keeps replies."""
 
 import json
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from sightjudge.records.formats import check_format
 
 _FORMAT, _VERSION = "sightjudge-cache", 1
 _BUSY_SECONDS = 60
+# A checkpoint waits for the disk, so there is one for each 32 MB of log instead of each 4.
+_PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=8000"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE about (format TEXT NOT NULL, version INTEGER NOT NULL);
@@ -95,15 +98,8 @@ class ReplyStore:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            fix = "Check that it can be written to, or point SIGHTJUDGE_CACHE_DIR elsewhere"
-            if any(sign in str(error) for sign in ("full", "No space", "I/O error", "quota")):
-                fix = "The disk may be full: free some space"
-            elif not isinstance(error, sqlite3.OperationalError | OSError) or "no such" in str(
-                error
-            ):
-                fix = "It is damaged: run `sightjudge cache --clear`"
             raise RunStopped(
-                f"Cannot use the cache {self.path} ({error}). {fix}. "
+                f"Cannot use the cache {self.path} ({error}). {_fix(error)}. "
                 "To go on without it, pass --no-cache."
             ) from error
 
@@ -115,7 +111,7 @@ class ReplyStore:
         try:
             # SQLite does not wait its turn to switch to WAL, so processes that start together do.
             with FileLock(f"{self.path}.lock", timeout=_BUSY_SECONDS):
-                database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+                database.executescript(_PRAGMAS)
                 if not database.execute("SELECT name FROM sqlite_master").fetchall():
                     database.executescript(_SCHEMA)
             about = database.execute("SELECT format, version FROM about").fetchone() or ()
@@ -125,3 +121,11 @@ class ReplyStore:
             database.close()
             raise
         return database
+
+
+def _fix(error: sqlite3.Error | OSError) -> str:
+    if re.search("is full|No space|I/O error|quota", str(error)):
+        return "The disk may be full: free some space"
+    if re.search("malformed|not a database|no such (table|column)|UTF-8", str(error)):
+        return "It is damaged: run `sightjudge cache --clear`"
+    return "Check that it can be written to, or point SIGHTJUDGE_CACHE_DIR elsewhere"

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from sightjudge.engines.base import EngineSettings
@@ -36,7 +36,7 @@ class _Job:
     request: Request
     content: Content
     quirks: Quirks
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     faults: int = 0
     rate_limits: int = 0
     replies_seen: int = -1
@@ -52,7 +52,7 @@ class HostedEngine:
         settings: EngineSettings,
         concurrency: int,
         budget: Budget,
-        patience: Patience = Patience(),
+        patience: Patience,
     ) -> None:
         self._endpoint = endpoint
         self._settings = settings

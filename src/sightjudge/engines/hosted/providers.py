@@ -1,6 +1,6 @@
 """What each provider's server takes, from its documentation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sightjudge.inputs.images import ImageLimits
 
@@ -19,7 +19,7 @@ class Provider:
     max_tokens_field: str = "max_tokens"
     top_logprobs: int = 20
     """The most alternatives for a token. 0 means that it gives no probabilities."""
-    images: ImageLimits = ImageLimits()
+    images: ImageLimits = field(default_factory=ImageLimits)
     request_bytes: int | None = None
     """What the image files of one request may add up to, before base64 adds a third."""
     crowd: tuple[int, int] | None = None

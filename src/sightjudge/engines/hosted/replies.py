@@ -12,6 +12,7 @@ from sightjudge.engines.hosted.secrets import Secrets
 from sightjudge.records import Failure, Reply, Request, Token, Usage
 
 _BLOCKED = ("content_filter", "refusal", "safety", "recitation", "prohibited")
+_CUT_OFF = ("length", "max_token", "max_output", "model_length", "model_context", "token_limit")
 _ABORTED = ("abort", "error", "repetition")
 _IMPOSSIBLE = -9999.0
 _NEGLIGIBLE = math.log(1e-5)
@@ -40,6 +41,8 @@ def read_reply(data: Any, request: Request, secrets: Secrets) -> Reply | None:
     tokens = tuple(_tokens(entries, -math.inf if request.answers else _NEGLIGIBLE))
     spelt = "".join(token.text for token in tokens)
     finish_reason = "refusal" if refusal else text_at(choices[0], "finish_reason") or "stop"
+    if finish_reason.lower().startswith(_CUT_OFF):
+        finish_reason = "length"
     return Reply(
         text=well_formed(secrets.hide_in_reply(said)),
         finish_reason=well_formed(secrets.hide_in_reply(finish_reason)),
