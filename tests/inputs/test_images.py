@@ -11,7 +11,15 @@ import PIL.Image
 import PIL.ImageFile
 import pytest
 
-from sightjudge.inputs.images import BadImage, ImageLimits, digest, open_image, prepare, to_image
+from sightjudge.inputs.images import (
+    BadImage,
+    ImageLimits,
+    digest,
+    open_image,
+    prepare,
+    to_image,
+    untouched,
+)
 from sightjudge.records import Image
 
 RED, BLUE, WHITE = (255, 0, 0), (0, 0, 255), (255, 255, 255)
@@ -45,6 +53,16 @@ def test_a_file_that_is_fine_is_sent_untouched_whatever_its_name(tmp_path, kind)
     (path := tmp_path / "picture.gif").write_bytes(data := saved(noise(), kind))
     picture, _ = sent(path, max_pixels=20_000, max_side=200, max_bytes=len(data))
     assert (picture.data, picture.scaled) == (data, False)
+
+
+def test_only_a_local_jpeg_that_is_fine_takes_the_quick_way(tmp_path):
+    (path := tmp_path / "a.jpg").write_bytes(data := saved(noise(), "JPEG"))
+    image, limits = to_image(path), ImageLimits()
+    assert untouched(image, limits) == prepare(image, limits)
+    assert untouched(image, ImageLimits(max_side=100)) is None
+    others = [data[:-9], data[:9] + data[-2:], saved(noise(), "PNG"), saved(flat("L", 0), "JPEG")]
+    for value in (*others, tmp_path / "gone.jpg"):
+        assert untouched(to_image(value), limits) is None
 
 
 FORMS = {

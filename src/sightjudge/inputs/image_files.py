@@ -72,6 +72,17 @@ def read_bytes(image: Image) -> bytes:
         raise BadImage.of(image.name, str(error)) from None
 
 
+def read_if_small(image: Image) -> bytes | None:
+    """The image's file, if it is on this machine and under 1 MB."""
+    if isinstance(image.source, bytes):
+        return image.source if len(image.source) < MB else None
+    try:
+        _, size, _ = version = _version(image.source)
+        return _recent.read(version) if 0 < size < MB else None
+    except _Unreadable:
+        return None
+
+
 def digest(image: Image) -> str:
     """The SHA-256 of the image's bytes. A file's is reused while its size and time hold."""
     if isinstance(image.source, bytes):

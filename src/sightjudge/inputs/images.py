@@ -5,12 +5,13 @@ import math
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from sightjudge.inputs.image_files import BadImage, digest, is_url, read_bytes
+from sightjudge.inputs.image_files import BadImage, digest, is_url, read_bytes, read_if_small
 from sightjudge.inputs.paths import locate
 from sightjudge.records import Image
 
@@ -26,6 +27,7 @@ __all__ = [
     "open_image",
     "prepare",
     "to_image",
+    "untouched",
 ]
 
 # A data URI, or how JPEG, PNG, GIF, WebP, BMP and TIFF files begin in base64.
@@ -113,13 +115,32 @@ def prepare(image: Image, limits: ImageLimits) -> Picture:
     with pixels.blaming(image.name):
         header = pixels.read_header(data, image.name)
         jpeg = pixels.is_jpeg(header)
-        fits = _fit(header.size, limits) == (header.size, header.size)
-        light = limits.max_bytes is None or len(data) <= limits.max_bytes
-        if not (fits and light and pixels.is_plain(header, data)):
+        if not (_fits(header.size, data, limits) and pixels.is_plain(header, data)):
             return _encoded(pixels.as_seen(header), limits, jpeg=jpeg)
         if not (jpeg and data.endswith(pixels.JPEG_END)):
             header.load()
         return _picture(data, header.size, jpeg=jpeg)
+
+
+def untouched(image: Image, limits: ImageLimits) -> Picture | None:
+    """What `prepare` gives for a small local JPEG that is fine as it is, and otherwise None.
+
+    It never decodes, downloads or raises, so it is quick enough to call on an event loop.
+    """
+    from sightjudge.inputs import pixels
+
+    with suppress(BadImage), pixels.blaming(image.name):
+        data = read_if_small(image)
+        if data and data.startswith(pixels.JPEG_START) and data.endswith(pixels.JPEG_END):
+            header = pixels.read_header(data, image.name)
+            if _fits(header.size, data, limits) and pixels.is_plain(header, data):
+                return _picture(data, header.size, jpeg=True)
+    return None
+
+
+def _fits(size: tuple[int, int], data: bytes, limits: ImageLimits) -> bool:
+    light = limits.max_bytes is None or len(data) <= limits.max_bytes
+    return light and _fit(size, limits) == (size, size)
 
 
 def _picture(data: bytes, size: tuple[int, int], *, jpeg: bool, scaled: bool = False) -> Picture:

@@ -12,7 +12,7 @@ from PIL import ImageOps, UnidentifiedImageError
 from sightjudge.inputs.image_files import BadImage
 from sightjudge.inputs.limits import MAX_IMAGE_PIXELS
 
-JPEG_END = b"\xff\xd9"
+JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _ORIENTATION = 0x0112
 _JPEG_FORMATS = ("JPEG", "MPO")
 # Pillow opens more, some of them by running other programs.
