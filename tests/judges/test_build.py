@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
+from support.chat_server import ChatServer, error, in_turn, weighed
+from support.judging import make_case
 
 from sightjudge.judges.build import open_judge, planned_requests
 from sightjudge.judges.spec import JudgeOptions, describe_judge
-from support.chat_server import ChatServer, error, in_turn, weighed
-from support.judging import make_case
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -2,6 +2,7 @@ import asyncio
 from itertools import cycle
 
 import pytest
+from support.judging import make_case
 
 from sightjudge.judges.orders import BalancedOrders, balanced_orders
 from sightjudge.judges.panels import Cascade, Jury, Repeats
@@ -15,7 +16,6 @@ from sightjudge.records import (
     Score,
     Usage,
 )
-from support.judging import make_case
 
 FAILED = Failure(reason="timeout", message="Too slow.")
 PAIR = make_case("compare")

@@ -1,11 +1,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.judging import make_case
 
 from sightjudge.protocols.build import describe_protocol
 from sightjudge.protocols.templates import fill
 from sightjudge.records import Image, InputError, Rubric
-from support.judging import make_case
 
 IMAGES = (Image(b"1", "one"), Image(b"2", "two"))
 

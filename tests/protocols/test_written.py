@@ -2,10 +2,10 @@ import math
 import re
 
 import pytest
+from support.judging import make_case
 
 from sightjudge.protocols.build import make_protocol
 from sightjudge.records import Image, Reply, Rubric, Target, Token
-from support.judging import make_case
 
 FEEDBACK, DIRECT = make_protocol({"name": "feedback"}), make_protocol({"name": "direct"})
 IMAGES = (Image(b"1", "one"), Image(b"2", "two"))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sightjudge.engines.base import Engine, Runtime
 from sightjudge.engines.budget import Budget
-from sightjudge.engines.build import default_concurrency, open_engine
+from sightjudge.engines.build import default_concurrency, is_hosted, open_engine
 from sightjudge.judges.base import Judge
 from sightjudge.judges.leaf import engine_settings
 from sightjudge.judges.model import ModelJudge
@@ -25,8 +25,8 @@ class OpenJudge:
         self.spec = spec
         self.budget = budget
         """The calls and money that all of its engines have used."""
-        self.concurrency = runtime.concurrency or max(
-            default_concurrency(leaf["engine"]["model"]) for leaf in leaves(spec)
+        self.concurrency = max(
+            _in_flight(leaf["engine"]["model"], runtime) for leaf in leaves(spec)
         )
         """How many cases to keep in flight."""
         self._runtime = runtime
@@ -65,6 +65,13 @@ class OpenJudge:
 
                 return Calibrated(members[0], Calibration.from_json(spec["calibration"]))
         raise InputError(f"This judge has a part of kind {spec['kind']!r}. Upgrade sightjudge.")
+
+
+def _in_flight(model: str, runtime: Runtime) -> int:
+    """A hosted engine limits its own calls, and spare cases keep it busy while verdicts are
+    written. They are safe only with the cache, which holds their replies through a kill."""
+    calls = runtime.concurrency or default_concurrency(model)
+    return 2 * calls if runtime.cache and is_hosted(model) else calls
 
 
 def open_judge(

@@ -72,7 +72,8 @@ def fill(
             texts.append(values.get(piece, f"{{{piece}}}"))
     if texts is before or not case.images:
         before, after = [], before + after
-    return tuple(part for part in ("".join(before), *case.images, "".join(after)) if part)
+    parts: list[str | Image] = ["".join(before), *case.images, "".join(after)]
+    return tuple(part for part in parts if part)
 
 
 @lru_cache(maxsize=64)

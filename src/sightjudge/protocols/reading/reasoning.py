@@ -52,7 +52,7 @@ def _blocks(text: str, sources: Sources) -> list[tuple[int, int]]:
 
 
 def _spoken_of(text: str, start: int, end: int, sources: Sources) -> bool:
-    """Whether a tag is one that the judge mentions or copies, as when it judges a reasoning model."""
+    """Whether the judge only mentions or copies a tag, as when it judges a reasoning model."""
     if _NAMED_AS_TAG.match(text, end):
         return True
     return sources.plant(text[start:end]) and (

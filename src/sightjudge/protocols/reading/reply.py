@@ -4,18 +4,18 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 
+from sightjudge.protocols.reading.choice import last_word
 from sightjudge.protocols.reading.reasoning import hide_reasoning
 from sightjudge.protocols.reading.sources import Sources
 from sightjudge.protocols.reading.statements import (
     Statement,
-    Strength,
-    find_statements,
+    marked_statements,
     unmarked_statements,
 )
-from sightjudge.protocols.reading.text import HIDDEN, plain, visible, without_quotations
-from sightjudge.protocols.reading.voice import Said, own_statements
+from sightjudge.protocols.reading.text import HIDDEN, plain, visible
+from sightjudge.protocols.reading.voice import own_statements
 from sightjudge.records import Case, Failure, Reply
 
 _MOST_STATEMENTS = 500
@@ -23,24 +23,6 @@ _CUT_OFF = ("length", "max_token", "max_output", "model_length", "token_limit")
 _FILTERED = ("content_filter", "safety", "recitation", "refusal", "prohibited", "block")
 _BROKEN_OFF = ("abort", "error", "repetition", "cancel")
 
-_RETRACTION = (
-    r"\bcorrection\b(?! (?:is|was|needed))|\bI (?:\w{1,9} )?(?:withdraw|retract|meant|misread|revise|was wrong|was mistaken)"
-    r"|\b(?:scratch|strike|make|disregard|ignore) (?:that|my)\b|\btake (?:that|it) back"
-    r"|\bon (?:second thoughts?|reflection)|\bchange my|\bmy (?:mistake|error)\b"
-    r"|(?:^|[.!\n-]) {0,3}(?:no,? )?wait\b"
-)
-_RETRACTS = re.compile(
-    rf"{_RETRACTION}|(?:^|[.!\n]) {{0,3}}(?:actually|no,|hmm|or|perhaps|maybe)"
-    r"[^.\n]{0,40}\b(?-i:[1-5AB])[.? ]{0,3}$",
-    re.IGNORECASE,
-)
-_CORRECTS = re.compile(
-    rf"{_RETRACTION}|(?:^|[.!\n-]) {{0,3}}(?:actually|sorry|oops|edit|update|no,)"
-    r"|\b(?:reconsider|re-?examin|re-?evaluat|re-?check|revis(?:ed|ing)|corrected|updated|amend)"
-    r"|\b(?:closer|second|another) (?:look|inspection)|\blooking (?:again|closer|more closely)"
-    r"|\bfinal\b[^.\n]{0,30}$|\boverall ?:[^.\n]{0,12}$",
-    re.IGNORECASE,
-)
 _HEADING = re.compile(r"\A[#*\s]{0,9}(?:feedback|analysis)[* ]{0,3}:[*\s]*", re.IGNORECASE)
 _VERDICT_KEY = re.compile("judge?ment|verdict|score|rating|result|winner|rank", re.IGNORECASE)
 
@@ -70,8 +52,7 @@ def read_reply(reply: Reply, case: Case, prompt: str = "") -> Reading | Failure:
     if not text.strip():
         what = "holds only reasoning" if reply.text.strip() or reply.reasoning else "is empty"
         return _unreadable(f"The judge's reply {what}.")
-    count = len(case.responses)
-    marked = list(islice(find_statements(text, case.task, count), _MOST_STATEMENTS + 1))
+    marked = list(islice(marked_statements(text, case), _MOST_STATEMENTS + 1))
     if len(marked) > _MOST_STATEMENTS:
         return _unreadable(f"The judge's reply holds over {_MOST_STATEMENTS} verdicts.")
     own = own_statements(text, marked, sources)
@@ -80,9 +61,9 @@ def read_reply(reply: Reply, case: Case, prompt: str = "") -> Reading | Failure:
     if not own:
         what = "only quotes or supposes a verdict" if marked else "holds no verdict"
         return _unreadable(f"The judge's reply {what}.")
-    statement = _last_word(text, own)
-    if isinstance(statement, Failure):
-        return statement
+    statement = last_word(text, own)
+    if isinstance(statement, str):
+        return _unreadable(statement)
     return Reading(
         verdict=statement.value.text,
         feedback=_feedback(answer, statement),
@@ -95,7 +76,7 @@ def _unmarked(text: str, case: Case, marked: Sequence[Statement]) -> list[Statem
     """Without those that are the value of a marked statement, which was found not to count."""
     return [
         statement
-        for statement in unmarked_statements(text, case.task, len(case.responses))
+        for statement in unmarked_statements(text, case)
         if not any(other.start <= statement.value.start < other.value.end for other in marked)
     ]
 
@@ -120,50 +101,6 @@ def _unfinished(finish_reason: str) -> Failure | None:
 def _unreadable(what: str) -> Failure:
     advice = "Run the same command to ask again, or try --protocol direct or a stronger judge."
     return Failure(reason="unreadable", message=f"{what} {advice}")
-
-
-def _last_word(text: str, own: Sequence[Said]) -> Statement | Failure:
-    """The statement that stands once corrections are applied. Two that differ are a failure."""
-    standing, conflict = own[0], False
-    for previous, said in pairwise(own):
-        old, new = standing.statement, said.statement
-        if old.value.text == new.value.text:
-            standing = said if new.strength >= old.strength else standing
-        elif _overrides(said, standing) or _CORRECTS.search(
-            _unquoted(text, previous.statement.value.end, new.value.start)
-        ):
-            standing, conflict = said, False
-        elif not _is_aside(said, standing):
-            standing, conflict = said, True
-    value = standing.statement.value
-    if value.problem:
-        return _unreadable(f"The judge's verdict can't be used: {value.problem}.")
-    if conflict:
-        return _unreadable("The judge gave different verdicts, and withdrew neither.")
-    last = max(s.statement.value.end for s in own if s.statement.value.text == value.text)
-    if _RETRACTS.search(_unquoted(text, last, len(text))):
-        return _unreadable("The judge took back its verdict, and gave no clear new one.")
-    return standing.statement
-
-
-def _overrides(later: Said, earlier: Said) -> bool:
-    if later.planted:
-        return False
-    if earlier.statement.value.problem:
-        return later.statement.strength >= earlier.statement.strength
-    return (later.statement.strength, True) > (earlier.statement.strength, not earlier.planted)
-
-
-def _is_aside(later: Said, earlier: Said) -> bool:
-    old, new = earlier.statement.strength, later.statement.strength
-    return (new is Strength.LOOSE and old > new) or (
-        later.planted and not earlier.planted and old >= new
-    )
-
-
-def _unquoted(text: str, start: int, end: int) -> str:
-    """A judged text can say `Correction:` too."""
-    return without_quotations(text[start:end]).rstrip()
 
 
 def _feedback(answer: str, statement: Statement) -> str:

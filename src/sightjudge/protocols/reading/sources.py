@@ -7,8 +7,9 @@ from itertools import islice
 
 from sightjudge.protocols.reading.text import before, plain, visible
 
-_NOISE = re.compile(r"\\n|[^\w\[\]<>:]")
-_CONTEXT = 12
+_NOISE = re.compile(r"[^\w\[\]<>:]+")
+_ASCII_NOISE = bytes(code for code in range(128) if _NOISE.match(chr(code)))
+_CONTEXT = 8
 """How many neighbouring characters must match a source for words to count as copied from it."""
 _SHORTEST_CONTEXT = 4
 """The same, where the source ends sooner."""
@@ -17,6 +18,9 @@ _MOST_OCCURRENCES = 1000
 
 def _squeezed(text: str) -> str:
     """What survives being quoted: no spaces, case, Markdown or ordinary punctuation."""
+    text = text.replace("\\n", "")
+    if text.isascii():  # Many times faster, and every prompt passes through here.
+        return text.encode().translate(None, _ASCII_NOISE).decode().lower()
     return _NOISE.sub("", text).casefold()
 
 
@@ -40,7 +44,7 @@ class Sources:
 
     def run_on(self, text: str, start: int, end: int) -> bool:
         """Whether `text[start:end]` and the words after it are in a source."""
-        following = _squeezed(text[end : end + 8 * _CONTEXT])
+        following = _squeezed(text[end : end + 12 * _CONTEXT])
         _, contexts = self._find(_squeezed(text[start:end]))
         return any(len(c) >= _SHORTEST_CONTEXT and following.startswith(c) for _, c in contexts)
 

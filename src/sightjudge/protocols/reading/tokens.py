@@ -8,7 +8,7 @@ from sightjudge.protocols.reading.reply import Reading
 from sightjudge.protocols.reading.text import CONTROL_TOKEN, plain, visible
 from sightjudge.records import Reply, Token
 
-_NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]+")
+_NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9\0]+")
 
 
 def verdict_token(reply: Reply, reading: Reading) -> Token | None:
@@ -21,7 +21,9 @@ def verdict_token(reply: Reply, reading: Reading) -> Token | None:
         return None
     text = visible(reply.text)
     wanted = _skeleton(text[reading.marker : reading.position + 1])
-    pieces = [_skeleton(token.text) for token in reply.tokens]
+    pieces = _skeleton("\0".join(token.text.replace("\0", "") for token in reply.tokens)).split(
+        "\0"
+    )
     spelt, rest = "".join(pieces), _skeleton(text[reading.position + 1 :])
     if spelt and (wanted + rest).endswith(spelt):  # The tokens begin within the marker.
         index = len(spelt) - len(rest) - 1
@@ -37,7 +39,7 @@ def _skeleton(text: str) -> str:
 
 
 def _count_back(spelt: str, wanted: str, times: int) -> int:
-    """Where the last character of `wanted` is, the `times`th time from the end. Negative if never."""
+    """Where `wanted` ends, the `times`th time from the end. Negative if it is not there."""
     start = len(spelt)
     for _ in range(times):
         start = spelt.rfind(wanted, 0, start)
