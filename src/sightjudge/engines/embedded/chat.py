@@ -10,6 +10,7 @@ from transformers.utils.chat_template_utils import encode_marked_chat, mark_cont
 from sightjudge.records import Request
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_NOTHING = re.compile("(?!)")
 _SAMPLE = "Sample"
 
 
@@ -45,7 +46,7 @@ class Chat:
 
     def spells_control_token(self, text: str) -> bool:
         """Whether rendered text holds users' text that only looks like a control token."""
-        return self._marked(text) != text and "\U000f0000" in text
+        return bool(mark_control_tokens(text, _NOTHING) != text)  # It drops the marks first.
 
     def tokens(self, text: str) -> list[int]:
         """The ids of rendered text."""

@@ -95,14 +95,14 @@ def _has_weights(folder: Path) -> bool:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import errors, list_repo_files, snapshot_download
+    from huggingface_hub import errors, hf_hub_download, list_repo_files
 
     try:
         files = needed_files(list_repo_files(name))
         print(f"Downloading {name}. This happens once.", file=sys.stderr)
-        settings = [file for file in files if file.endswith(_SETTINGS_SUFFIXES)]
-        snapshot_download(name, allow_patterns=settings)
-        return Path(snapshot_download(name, allow_patterns=files))
+        # One at a time, since Ctrl-C would have to wait for a pool of threads.
+        paths = [hf_hub_download(name, file) for file in files]
+        return Path(paths[-1]).parent
     except errors.GatedRepoError as error:
         raise InputError(
             f"{name} is gated. Accept its terms on the hub, then set HF_TOKEN to your token."

@@ -14,6 +14,8 @@ from sightjudge.records import InputError, require_extra
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 _TILED = ("smolvlm", "idefics3")
+_MOST_TILES = 6
+"""Their tokenizers name only so many rows and columns."""
 
 
 @contextlib.contextmanager
@@ -87,6 +89,8 @@ def load_processor(folder: Path, config: Any, tiles: int) -> Any:
 
 def _tiling_processor(folder: Path, config: Any, tiles: int) -> Any:
     """SmolVLM's own processor needs torchvision. That of Idefics3 lays an image out alike."""
+    if not 1 <= tiles <= _MOST_TILES:
+        raise InputError(f"--tiles must be from 1 to {_MOST_TILES} for this model, not {tiles}.")
     vision = config.vision_config
     saved, _ = transformers.Idefics3Processor.get_processor_dict(folder)
     images = transformers.Idefics3ImageProcessorPil.from_pretrained(

@@ -31,6 +31,3 @@ class Memo(Generic[Value]):
             while self._total > self._limit:
                 self._total -= self._size(self._values.popitem(last=False)[1])
         return value
-
-    def __contains__(self, key: str) -> bool:
-        return key in self._values

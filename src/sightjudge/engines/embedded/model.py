@@ -1,11 +1,14 @@
 """A loaded model: its network, and how requests become that network's inputs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
+from transformers import BatchFeature
 
 from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.embedded.chat import Chat
+from sightjudge.engines.embedded.families import can_pack
 from sightjudge.engines.embedded.files import locate
 from sightjudge.engines.embedded.loading import load_network, load_processor, place, quietly
 from sightjudge.engines.embedded.memo import Memo
@@ -18,7 +21,14 @@ Pixels = dict[str, torch.Tensor]
 
 _PIXEL_BYTES = 128 << 20
 _LAYOUTS = 4096
-_PER_TOKEN = ("input_ids", "attention_mask", "token_type_ids", "mm_token_type_ids")
+_UNSTATED_CONTEXT = 1 << 17
+_PER_TOKEN = (
+    "input_ids",
+    "attention_mask",
+    "token_type_ids",
+    "mm_token_type_ids",
+    "cross_attention_mask",
+)
 
 
 class Model:
@@ -32,7 +42,8 @@ class Model:
         stops = network.generation_config.eos_token_id
         self.chat = Chat(processor, stops if isinstance(stops, list) else [stops])
         text_config = network.config.get_text_config()
-        self.context: int | None = getattr(text_config, "max_position_embeddings", None)
+        self.context: int = getattr(text_config, "max_position_embeddings", _UNSTATED_CONTEXT)
+        self.packs = can_pack(network.config)
         self._layouts: Memo[Layout] = Memo(_LAYOUTS)
         self._processed: Memo[tuple[Layout, Pixels]] = Memo(
             _PIXEL_BYTES, lambda both: sum(tensor.nbytes for tensor in both[1].values())
@@ -59,15 +70,34 @@ class Model:
 
     def encode(self, request: Request, answer: str = "") -> Prompt:
         """The request through the chat template, then any `answer` and its end token."""
-        layouts = tuple(self._layout(image) for image in request.images)
-        (text,), _ = self.processor.get_text_with_replacements(
-            [self.chat.render(request)], [layout.text for layout in layouts]
-        )
-        ids = self.chat.tokens(text)
-        written = self.chat.written(answer) if answer else []
+        text = self.chat.render(request)
+        if self.packs:
+            layouts = tuple(self._layout(image) for image in request.images)
+            replacements = [layout.text for layout in layouts]
+            (expanded,), _ = self.processor.get_text_with_replacements([text], replacements)
+            ids = self.chat.tokens(expanded)
+        else:
+            layouts, ids = (), self._whole(text, request.images)["input_ids"][0].tolist()
         return Prompt(
-            ids=(*ids, *written), answer_start=len(ids), images=request.images, layouts=layouts
+            ids=(*ids, *(self.chat.written(answer) if answer else ())),
+            answer_start=len(ids),
+            text=text,
+            images=request.images,
+            layouts=layouts,
         )
+
+    def inputs(self, prompt: Prompt) -> dict[str, Any]:
+        """The arguments for the network's own forward pass, as a batch of one."""
+        inputs = self._whole(prompt.text, prompt.images)
+        # The answer's tokens are of the same kind as the last one before them.
+        like = torch.arange(len(prompt.ids)).clamp(max=prompt.answer_start - 1)
+        inputs.update({name: inputs[name][:, like] for name in _PER_TOKEN if name in inputs})
+        return self._on_device({**inputs, "input_ids": torch.tensor([prompt.ids])})
+
+    def read_ahead(self, images: Sequence[Image]) -> None:
+        """Decodes images before they are needed. Any thread may call it."""
+        for image in images if self.packs else ():
+            self._layout(image)
 
     def answer_ids(self, answer: str) -> list[int]:
         """The single tokens that spell `answer`. The first is the one the template would use."""
@@ -76,16 +106,25 @@ class Model:
     def image_features(self, image: Image) -> torch.Tensor:
         """One row for each of the image's tokens, after the projector."""
         _, pixels = self._process(image)
-        output = self.network.get_image_features(**self.on_device(pixels), return_dict=True)
+        output = self.network.get_image_features(**self._on_device(pixels), return_dict=True)
         return torch.cat([rows.flatten(end_dim=-2) for rows in output.pooler_output])
 
-    def on_device(self, inputs: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-        """Moves a processor's tensors to where the network is, in its type."""
-        weight = self.network.get_input_embeddings().weight
-        return {
-            name: tensor.to(weight) if tensor.is_floating_point() else tensor.to(weight.device)
-            for name, tensor in inputs.items()
-        }
+    def _on_device(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        moved = BatchFeature(inputs).to(device=self.network.device, dtype=self.network.dtype)
+        return dict(moved)
+
+    def _whole(self, text: str, images: Sequence[Image]) -> dict[str, Any]:
+        """What the processor makes of a whole prompt."""
+        pictures = [open_image(image, self.max_pixels) for image in images]
+        marked = {"sanitize_control_tokens": True} if self.chat.spells_control_token(text) else {}
+        inputs = self.processor(
+            text=[text],
+            images=[pictures] if pictures else None,
+            add_special_tokens=False,
+            return_tensors="pt",
+            **marked,
+        )
+        return dict(inputs)
 
     def _layout(self, image: Image) -> Layout:
         return self._layouts.get(digest(image), lambda: self._process(image)[0])

@@ -25,9 +25,11 @@ class Prompt:
     ids: tuple[int, ...]
     answer_start: int
     """Where the answer begins in `ids`, or would."""
+    text: str = ""
+    """The request as the chat template renders it."""
     images: tuple[Image, ...] = ()
     layouts: tuple[Layout, ...] = ()
-    """One for each image."""
+    """One for each image, if the model can be packed."""
 
     @property
     def wanted(self) -> range:

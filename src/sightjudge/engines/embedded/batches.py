@@ -1,0 +1,145 @@
+"""Takes waiting jobs in batches, and sees that one job's trouble stays its own."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import InvalidStateError
+
+import torch
+
+from sightjudge.engines.base import EngineSettings
+from sightjudge.engines.embedded.answering import Question
+from sightjudge.engines.embedded.fast import FastPath
+from sightjudge.engines.embedded.model import Model
+from sightjudge.engines.embedded.plain import PlainPath
+from sightjudge.engines.embedded.waiting import Job, JobQueue
+from sightjudge.inputs.images import BadImage
+from sightjudge.records import Failure, Reply
+
+_DEFAULT_MAX_TOKENS = 1024
+_LONGEST_TOKEN = 256
+"""In characters. Text that is too long even so is refused before it is tokenised."""
+
+
+class _Abandoned(Exception):
+    """Nobody waits for the batch any longer."""
+
+
+class Batches:
+    """Answers jobs with one loaded model. Only one thread at a time may use it."""
+
+    def __init__(self, model: Model, path: FastPath | PlainPath) -> None:
+        self._model = model
+        self._path = path
+        self._batch: list[Question] = []
+        for layers in model.network.modules():
+            for layer in layers if isinstance(layers, torch.nn.ModuleList) else ():
+                layer.register_forward_pre_hook(_leave_if_abandoned(self._batch))
+
+    @classmethod
+    def load(cls, settings: EngineSettings) -> "Batches":
+        model = Model.load(settings)
+        return cls(model, FastPath(model) if model.packs else PlainPath(model))
+
+    def answer_next(self, waiting: JobQueue) -> None:
+        """Answers one batch from the front of `waiting`."""
+        with torch.inference_mode():
+            if questions := self._gather(waiting):
+                self._answer(questions, waiting)
+
+    def _gather(self, waiting: JobQueue) -> list[Question]:
+        questions: list[Question] = []
+        while job := waiting.peek():
+            if questions:
+                new_image = job.request.images != questions[-1].prompt.images
+                if not self._path.has_room(questions, new_image):
+                    break
+            try:
+                waiting.take(job, self._model.read_ahead).result()
+                question = self._question(job)
+            except Exception as error:  # noqa: BLE001 (processors refuse input in many ways)
+                question = _failure(error)
+            if isinstance(question, Failure):
+                _settle(job, question)
+            else:
+                questions.append(question)
+        return questions
+
+    def _question(self, job: Job) -> Question | Failure:
+        request, context = job.request, self._model.context
+        characters = sum(len(part) for part in request.parts if isinstance(part, str))
+        if characters > context * _LONGEST_TOKEN:
+            return _overflow(f"{characters:,} characters", context)
+        prompt = self._model.encode(request)
+        if len(prompt.ids) >= context:
+            return _overflow(f"{len(prompt.ids):,} tokens", context)
+        spellings = [self._model.answer_ids(answer) for answer in request.answers]
+        if spellings and all(spellings):
+            choices = tuple(dict.fromkeys(token for ids in spellings for token in ids))
+            return Question(job=job, prompt=prompt, choices=choices)
+        room = min(request.sampling.max_tokens or _DEFAULT_MAX_TOKENS, context - len(prompt.ids))
+        return Question(job=job, prompt=prompt, room=room)
+
+    def _answer(self, questions: Sequence[Question], waiting: JobQueue) -> None:
+        error = self._try(questions)
+        left = [question for question in questions if not question.job.outcome.done()]
+        if error is None or not left:
+            return
+        if error.reason == "out_of_memory" and self._path.shrink():
+            torch.cuda.empty_cache()
+            waiting.put_back(question.job for question in left)
+        elif len(questions) == 1:
+            _settle(left[0].job, error)
+        else:
+            for question in left:
+                self._answer([question], waiting)
+
+    def _try(self, questions: Sequence[Question]) -> Failure | None:
+        """Returns no exception, since its traceback would hold on to the batch's tensors."""
+        self._batch[:] = questions
+        try:
+            for question, reply in self._path.answer(questions):
+                _settle(question.job, reply)
+        except Exception as error:  # noqa: BLE001 (so do networks)
+            return _failure(error)
+        finally:
+            self._batch.clear()
+        return None
+
+
+def _leave_if_abandoned(batch: list[Question]) -> Callable[..., None]:
+    """A hook for each layer, so that Ctrl-C need not wait for a whole pass."""
+
+    def check(*_: object) -> None:
+        if batch and all(question.job.outcome.done() for question in batch):
+            raise _Abandoned
+
+    return check
+
+
+def _settle(job: Job, outcome: Reply | Failure) -> None:
+    with contextlib.suppress(InvalidStateError):  # Its caller has given up.
+        job.outcome.set_result(outcome)
+
+
+def _overflow(size: str, context: int) -> Failure:
+    return Failure(
+        reason="context_overflow",
+        message=f"The case does not fit the model's context: it has {size}, and the model reads "
+        f"{context:,} tokens. Shorten it, lower --tiles or --max-pixels, or use another judge.",
+    )
+
+
+def _failure(error: Exception) -> Failure:
+    if isinstance(error, BadImage):
+        return Failure(reason="bad_image", message=str(error))
+    said = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    # Only CUDA has a class for it. The CPU's allocator and MPS raise a RuntimeError.
+    if isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
+        words in said for words in ("out of memory", "can't allocate memory", "not enough memory")
+    ):
+        return Failure(
+            reason="out_of_memory",
+            message="Memory ran out on this case alone. "
+            "Lower --tiles or --max-pixels, or use --precision bf16 or a smaller judge.",
+        )
+    return Failure(reason="rejected", message=f"The model could not take this case: {said}.")

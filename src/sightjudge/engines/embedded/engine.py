@@ -1,0 +1,106 @@
+"""The embedded engine. It imports PyTorch only when the first request arrives."""
+
+import asyncio
+import atexit
+import contextlib
+import threading
+import time
+from concurrent.futures import InvalidStateError
+from typing import TYPE_CHECKING
+
+from sightjudge.engines.base import EngineSettings
+from sightjudge.engines.embedded.identity import model_identity
+from sightjudge.engines.embedded.waiting import Job, JobQueue
+from sightjudge.records import Failure, Reply, Request, require_extra
+
+if TYPE_CHECKING:
+    from sightjudge.engines.embedded.batches import Batches
+
+_GATHERING_SECONDS = 0.005
+"""How long an idle model waits for the requests that come with the first."""
+_EXIT_SECONDS = 10
+
+
+class EmbeddedEngine:
+    """Runs a model in this process, and batches the requests that arrive together."""
+
+    def __init__(self, settings: EngineSettings) -> None:
+        require_extra("local", "An embedded judge", "torch", "transformers", "accelerate")
+        self._settings = settings
+        self._worker: _Worker | None = None
+
+    async def __call__(self, request: Request) -> Reply | Failure:
+        self._worker = self._worker or _Worker.shared(self._settings)
+        job = Job(request)
+        self._worker.submit(job)
+        return await asyncio.wrap_future(job.outcome)
+
+    async def aclose(self) -> None:
+        """Lets go of the model. The process keeps the last one, for the next engine like this."""
+        self._worker = None
+
+
+class _Worker:
+    """A model and its thread, which runs only while there are jobs. It belongs to no event loop."""
+
+    _last: "_Worker | None" = None
+    _sharing = threading.Lock()
+
+    def __init__(self, settings: EngineSettings, identity: str) -> None:
+        self._settings = settings
+        self._identity = identity
+        self._waiting = JobQueue()
+        self._batches: Batches | None = None
+        self._unfinished: set[Job] = set()
+        self._thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+
+    @classmethod
+    def shared(cls, settings: EngineSettings) -> "_Worker":
+        identity = model_identity(settings)
+        with cls._sharing:
+            if not cls._last or (cls._last._settings, cls._last._identity) != (settings, identity):
+                cls._last = cls(settings, identity)
+            return cls._last
+
+    def submit(self, job: Job) -> None:
+        self._unfinished.add(job)
+        job.outcome.add_done_callback(lambda _: self._unfinished.discard(job))
+        with self._lock:
+            self._waiting.add(job)
+            if self._thread is None:
+                # A daemon, so that Ctrl-C does not wait for a download.
+                self._thread = threading.Thread(target=self._work, name="sightjudge", daemon=True)
+                self._thread.start()
+                atexit.register(self._stop)
+
+    def _work(self) -> None:
+        time.sleep(_GATHERING_SECONDS)
+        while self._goes_on():
+            try:
+                self._loaded().answer_next(self._waiting)
+            except Exception as error:  # noqa: BLE001 (the callers raise it)
+                for job in self._unfinished.copy():
+                    with contextlib.suppress(InvalidStateError):
+                        job.outcome.set_exception(error)
+
+    def _goes_on(self) -> bool:
+        with self._lock:
+            if self._waiting.peek() is None:
+                self._thread = None
+                atexit.unregister(self._stop)
+            return self._thread is not None
+
+    def _loaded(self) -> "Batches":
+        if self._batches is None:
+            from sightjudge.engines.embedded.batches import Batches
+
+            self._batches = Batches.load(self._settings)
+        return self._batches
+
+    def _stop(self) -> None:
+        """Lets the thread finish its layer, since PyTorch aborts if Python exits beneath it."""
+        for job in self._unfinished.copy():
+            job.outcome.cancel()
+        if (thread := self._thread) and self._batches:
+            thread.join(_EXIT_SECONDS)

@@ -1,0 +1,150 @@
+"""The fast path: each image is encoded once, and each prefix that prompts share is run once."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from sightjudge.engines.embedded.answering import Question, Writer, weighed
+from sightjudge.engines.embedded.keyvalues import KeyValues, PrefixCache
+from sightjudge.engines.embedded.memo import Memo
+from sightjudge.engines.embedded.model import Model
+from sightjudge.engines.embedded.packed import run_nodes, visible_nodes
+from sightjudge.engines.embedded.tree import Tree
+from sightjudge.inputs.images import digest
+from sightjudge.records import Image, Reply
+
+_FEATURE_BYTES = 128 << 20
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Limits:
+    """How much work is done at once."""
+
+    pass_tokens: int
+    """The tokens in one forward pass."""
+    batch_bytes: int
+    """The keys and values of one batch. A quarter as much is kept for later batches."""
+    writers: int
+    """The replies that are decoded together."""
+
+    def halved(self) -> "Limits":
+        return Limits(
+            pass_tokens=self.pass_tokens // 2,
+            batch_bytes=self.batch_bytes // 2,
+            writers=max(1, self.writers // 2),
+        )
+
+
+CPU_LIMITS = Limits(pass_tokens=512, batch_bytes=1 << 30, writers=16)
+CUDA_LIMITS = Limits(pass_tokens=4096, batch_bytes=8 << 30, writers=64)
+_SHORTEST_PASS = 16
+
+
+class FastPath:
+    """Answers a batch from its prefix tree. The model must pass `families.can_pack`."""
+
+    def __init__(self, model: Model, limits: Limits | None = None) -> None:
+        self._model = model
+        self._device = model.network.device
+        self._limits = limits or (CUDA_LIMITS if self._device.type == "cuda" else CPU_LIMITS)
+        self._features: Memo[torch.Tensor] = Memo(_FEATURE_BYTES, lambda rows: rows.nbytes)
+        self._prefixes = PrefixCache(self._limits.batch_bytes // 4)
+        text = model.network.config.get_text_config()
+        width = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
+        numbers = 2 * text.num_hidden_layers * text.num_key_value_heads * width
+        self._token_bytes: int = numbers * model.network.dtype.itemsize
+
+    def has_room(self, questions: Sequence[Question], new_image: bool) -> bool:
+        """Whether to add another question. Images are mixed only to fill a pass, or to decode."""
+        tokens = _tokens(questions)
+        writers = sum(not question.choices for question in questions)
+        if new_image and not writers and tokens >= self._limits.pass_tokens // 2:
+            return False
+        fits = tokens * self._token_bytes < self._limits.batch_bytes
+        return fits and writers < self._limits.writers
+
+    def shrink(self) -> bool:
+        """Halves the limits for good, after memory ran out. False if they are at their least."""
+        self._prefixes.clear()
+        if self._limits.pass_tokens <= _SHORTEST_PASS:
+            return False
+        self._limits = self._limits.halved()
+        self._prefixes = PrefixCache(self._limits.batch_bytes // 4)
+        return True
+
+    def answer(self, questions: Sequence[Question]) -> Iterator[tuple[Question, Reply]]:
+        """Yields each reply as soon as the pass that it needs has run."""
+        tree = Tree(self._model.network, [question.prompt for question in questions])
+        store = KeyValues(tree, self._device)
+        ends: dict[int, list[int]] = {}
+        for path, nodes in enumerate(tree.paths):
+            ends.setdefault(nodes[-1], []).append(path)
+        known = self._prefixes.restore(store, leaving=list(ends))
+        writing: dict[int, torch.Tensor] = {}
+        for numbers in self._passes(tree, known):
+            wanted = [number for number in numbers if number in ends]
+            for number, state in zip(wanted, self._run(store, numbers, wanted), strict=True):
+                for path in ends[number]:
+                    if questions[path].choices:
+                        yield questions[path], self._weigh(questions[path], state)
+                    else:
+                        writing[path] = state
+        yield from self._write(store, questions, writing)
+        self._prefixes.keep(store)
+
+    def _passes(self, tree: Tree, known: set[int]) -> Iterator[list[int]]:
+        """The other nodes in even passes, never cut where a token attends to later ones."""
+        todo = [number for number in range(len(tree.nodes)) if number not in known]
+        size = math.ceil(len(todo) / math.ceil(len(todo) / self._limits.pass_tokens))
+        numbers: list[int] = []
+        for number in todo:
+            numbers.append(number)
+            node = tree.nodes[number]
+            if number == todo[-1] or (len(numbers) >= size and node.reach == node.depth):
+                yield numbers
+                numbers = []
+
+    def _run(self, store: KeyValues, numbers: list[int], wanted: list[int]) -> torch.Tensor:
+        """Runs one pass. Returns the final states of `wanted`."""
+        visible = store.begin_pass(numbers, visible_nodes(self._model, store.tree, numbers))
+        states = run_nodes(self._model, store.tree, numbers, self._image_features, visible, store)
+        return states[[numbers.index(number) for number in wanted]]
+
+    def _image_features(self, image: Image) -> torch.Tensor:
+        return self._features.get(digest(image), lambda: self._model.image_features(image))
+
+    def _weigh(self, question: Question, state: torch.Tensor) -> Reply:
+        rows = self._model.network.get_output_embeddings().weight[list(question.choices)]
+        return weighed(self._model.chat, question, rows.float() @ state.float())
+
+    def _write(
+        self, store: KeyValues, questions: Sequence[Question], states: dict[int, torch.Tensor]
+    ) -> Iterator[tuple[Question, Reply]]:
+        """Decodes all the replies together: each step is a pass with a new node for each."""
+        writers = {path: Writer(self._model.chat, questions[path]) for path in states}
+        while states:
+            logits = self._model.network.get_output_embeddings()(torch.stack([*states.values()]))
+            going_on = {}
+            for path, row in zip(states, logits, strict=True):
+                writer = writers[path]
+                token = writer.step(row)
+                if writer.done:
+                    yield writer.question, writer.reply()
+                elif not writer.question.job.outcome.cancelled():
+                    going_on[path] = store.tree.extend(path, token)
+            # Equal prompts that go on alike share their new node too.
+            numbers, wanted = sorted({*going_on.values()}), [*going_on.values()]
+            new = self._run(store, numbers, wanted) if numbers else ()
+            states = dict(zip(going_on, new, strict=True))
+
+
+def _tokens(questions: Sequence[Question]) -> int:
+    """At least as many as the nodes that the questions will make, written tokens included."""
+    total = sum(len(question.prompt.ids) + question.room for question in questions)
+    for before, after in itertools.pairwise(question.prompt for question in questions):
+        if before.layouts == after.layouts:
+            total -= sum(itertools.takewhile(bool, map(int.__eq__, before.ids, after.ids)))
+    return total

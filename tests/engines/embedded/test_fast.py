@@ -1,0 +1,198 @@
+"""The expected values come from the plain path: each model's own `generate`, a request a time."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+from support.tiny_models import FAMILIES
+
+from sightjudge.engines.base import BASE_MODEL, EngineSettings
+from sightjudge.engines.embedded.batches import Batches
+from sightjudge.engines.embedded.fast import CPU_LIMITS, FastPath
+from sightjudge.engines.embedded.model import Model
+from sightjudge.engines.embedded.plain import PlainPath
+from sightjudge.engines.embedded.waiting import Job, JobQueue
+from sightjudge.inputs.images import to_image
+from sightjudge.records import Request, Sampling
+
+PACKED = [family for family in FAMILIES if family != "unpackable"]
+EXAMPLES = Path(__file__).parents[3] / "examples" / "images"
+
+
+def ask(*parts):
+    return Request(parts=parts, answers=("Yes", "No"))
+
+
+def write(*parts, repeat=0, **sampling):
+    sampling = Sampling(**{"max_tokens": 5, **sampling})
+    return Request(parts=parts, sampling=sampling, probabilities="wanted", repeat=repeat)
+
+
+def answer(batches, requests):
+    jobs, waiting = [Job(request) for request in requests], JobQueue()
+    for job in jobs:
+        waiting.add(job)
+    while waiting.peek():
+        batches.answer_next(waiting)
+    return [job.outcome.result() for job in jobs]
+
+
+def plainly(name, requests, **settings):
+    model = Model.load(EngineSettings(model=name, precision="fp32", **settings))
+    return answer(Batches(model, PlainPath(model)), requests)
+
+
+def chances(replies):
+    return {
+        (number, place, text): math.exp(logprob)
+        for number, reply in enumerate(replies)
+        for place, token in enumerate(reply.tokens)
+        for text, logprob in token.alternatives[:8]
+    }
+
+
+def assert_alike(replies, expected, within=1e-3):
+    assert [(r.text, r.finish_reason, r.usage) for r in replies] == [
+        (r.text, r.finish_reason, r.usage) for r in expected
+    ]
+    assert chances(replies) == pytest.approx(chances(expected), abs=within)
+
+
+def mixed(a, b, c):
+    return [
+        ask(a, "Is the response right? A cat."),
+        ask(b, "Is the response right? A cat."),
+        ask(a, "Is the response right? A dog, and more words than any window holds."),
+        write(a, "Is the response right? Say why."),
+        ask(a, "Is the response right? A cat."),
+        ask("No image here."),
+        ask(a, b, "Which?"),
+        ask(a, a, "Which?"),
+        ask("First ", b, " then ", c, "."),
+        write("First ", c, temperature=1.0, top_p=0.9),
+        write("First ", c, temperature=1.0, top_p=0.9, repeat=1),
+        write(b, "Twice.", max_tokens=3),
+        write(b, "Twice."),
+    ]
+
+
+def count_tokens(model):
+    """Returns a list that gets the length of each pass through the decoder."""
+    passes = []
+    model.network.get_decoder().register_forward_hook(
+        lambda _, __, output: passes.append(output.last_hidden_state.shape[1])
+    )
+    return passes
+
+
+@pytest.mark.parametrize("family", PACKED)
+def test_the_fast_path_equals_the_plain_one_whatever_is_in_the_batch(family, tiny, pictures):
+    requests = mixed(*pictures)
+    expected = plainly(tiny(family), requests)
+    batches = Batches.load(EngineSettings(model=tiny(family), precision="fp32"))
+    assert_alike(answer(batches, requests), expected, 1e-4)
+    assert_alike(answer(batches, requests[::-1]), expected[::-1], 1e-4)
+    assert_alike([answer(batches, [request])[0] for request in requests], expected, 1e-4)
+
+
+@pytest.mark.parametrize("family", ["gemma3", "qwen2-vl"])
+def test_passes_that_cut_prompts_anywhere_give_the_same_replies(family, tiny, pictures):
+    requests = mixed(*pictures)[3:9]
+    model = Model.load(EngineSettings(model=tiny(family), precision="fp32"))
+    passes = count_tokens(model)
+    path = FastPath(model, replace(CPU_LIMITS, pass_tokens=3))
+    assert_alike(answer(Batches(model, path), requests), plainly(tiny(family), requests), 1e-4)
+    assert max(passes) <= 2 + 4  # Gemma's image is never cut.
+
+
+def test_tiles_are_packed_as_the_processor_lays_them_out(tiny, pictures):
+    requests = [ask(pictures[0], "One?"), ask(pictures[0], pictures[1], "Two?")]
+    batches = Batches.load(EngineSettings(model=tiny("smolvlm"), precision="fp32", tiles=2))
+    replies = answer(batches, requests)
+    assert_alike(replies, plainly(tiny("smolvlm"), requests, tiles=2), 1e-4)
+    assert replies[0].usage.input_tokens > plainly(tiny("smolvlm"), requests)[0].usage.input_tokens
+
+
+@pytest.mark.model
+def test_the_fast_path_equals_the_plain_one_on_the_real_model():
+    stars, pets = to_image(EXAMPLES / "stars.png"), to_image(EXAMPLES / "pets.png")
+    checked = [ask(stars, "Are there stars? Yes or no?"), write(stars, "What is this?")]
+    others = [ask(stars, "Are there dogs? Yes or no?"), ask(pets, "Are there stars? Yes or no?")]
+    expected = plainly(BASE_MODEL, checked)
+    batches = Batches.load(EngineSettings(model=BASE_MODEL, precision="fp32"))
+    replies = answer(batches, others + checked)
+    assert_alike(replies[2:], expected)
+    assert [reply.text for reply in replies[:3]] == ["No", "No", "Yes"]
+
+
+def test_an_image_and_a_shared_prefix_run_once_even_across_batches(tiny, pictures):
+    model = Model.load(EngineSettings(model=tiny("smolvlm")))
+    passes, encoded = count_tokens(model), []
+    model.network.model.vision_model.register_forward_hook(lambda *_: encoded.append(1))
+    batches, shared = Batches(model, FastPath(model)), "x" * 200
+    a, b, _ = pictures
+    answer(batches, [ask(image, shared + end) for end in "123" for image in (a, b)])
+    assert len(encoded) == 2
+    assert sum(passes) < 2 * 300
+    passes.clear()
+    answer(batches, [ask(a, shared + "4")])
+    assert len(encoded) == 2
+    assert sum(passes) < 20
+
+
+def test_prefixes_past_the_caches_bound_are_run_again(tiny, pictures):
+    model = Model.load(EngineSettings(model=tiny("smolvlm")))
+    passes = count_tokens(model)
+    batches = Batches(model, FastPath(model, replace(CPU_LIMITS, batch_bytes=4 * 100_000)))
+    for letter in "xyx":  # Each prompt's keys and values take about 60,000 bytes.
+        answer(batches, [ask(letter * 200)])
+    assert passes[2] > 200
+
+
+def test_replies_are_decoded_together(tiny, pictures):
+    model = Model.load(EngineSettings(model=tiny("smolvlm")))
+    passes = count_tokens(model)
+    requests = [write(image, "Describe.") for image in pictures]
+    written = [r.usage.output_tokens for r in answer(Batches(model, FastPath(model)), requests)]
+    assert len(passes) == max(written) <= sum(written) / 2
+
+
+@pytest.mark.parametrize(
+    "error",
+    [torch.OutOfMemoryError("CUDA"), RuntimeError("DefaultCPUAllocator: can't allocate memory")],
+)
+def test_the_batch_is_halved_until_it_fits_in_memory(error, tiny, pictures):
+    def run_out(_, __, inputs):
+        if inputs["inputs_embeds"].shape[1] > 40:
+            raise error
+
+    requests = mixed(*pictures)
+    model = Model.load(EngineSettings(model=tiny("llava"), precision="fp32"))
+    model.network.get_decoder().register_forward_pre_hook(run_out, with_kwargs=True)
+    replies = answer(Batches(model, FastPath(model)), requests)
+    assert_alike(replies, plainly(tiny("llava"), requests))
+
+
+def test_an_image_that_never_fits_in_memory_fails_alone(tiny, pictures):
+    def run_out(*_):
+        raise torch.OutOfMemoryError("CUDA")
+
+    model = Model.load(EngineSettings(model=tiny("smolvlm")))
+    model.network.model.vision_model.register_forward_pre_hook(run_out)
+    large, small = answer(Batches(model, FastPath(model)), [ask(pictures[0], "?"), ask("?")])
+    assert large.reason == "out_of_memory"
+    assert small.text in ("Yes", "No")
+
+
+def test_a_batch_that_nobody_waits_for_stops_at_the_next_layer(tiny):
+    model = Model.load(EngineSettings(model=tiny("smolvlm")))
+    job, waiting, reached = Job(write("Go on.")), JobQueue(), []
+    first, second = model.network.get_decoder().layers
+    first.register_forward_hook(lambda *_: job.outcome.cancel() and None)
+    second.register_forward_hook(lambda *_: reached.append(1))
+    waiting.add(job)
+    Batches(model, FastPath(model)).answer_next(waiting)
+    assert job.outcome.cancelled()
+    assert not reached
