@@ -1,11 +1,13 @@
 """A request's text and images as the JSON of a message's content."""
 
+import asyncio
 import json
-from base64 import b64encode
 from dataclasses import dataclass
 
+from pybase64 import b64encode
+
 from sightjudge.engines.hosted.providers import Provider
-from sightjudge.inputs.images import Picture, prepare
+from sightjudge.inputs.images import Picture, prepare, untouched
 from sightjudge.records import Reply, Request
 
 _SMALLEST_WINDOW = 4096
@@ -21,15 +23,16 @@ class Content:
     """Whether an image was scaled down."""
 
 
-def encode_content(request: Request, provider: Provider, max_pixels: int | None) -> Content:
-    """Blocks while it reads the images. Raises `BadImage`."""
+async def encode_content(request: Request, provider: Provider, max_pixels: int | None) -> Content:
+    """Raises `BadImage`."""
     parts = _text_first(request).parts if provider.cuts_prompts else request.parts
     limits = provider.image_limits(len(request.images) or 1, max_pixels)
     pieces: list[bytes] = []
     scaled = False
     for part in parts:
         if not isinstance(part, str):
-            picture = prepare(part, limits)
+            # Most photos need no work, and a trip to a thread would cost more than sending them.
+            picture = untouched(part, limits) or await asyncio.to_thread(prepare, part, limits)
             pieces += [b",", *_image_part(picture)]
             scaled = scaled or picture.scaled
         elif part.strip():  # Anthropic refuses a blank part.

@@ -94,7 +94,7 @@ class HostedEngine:
     async def _ask(self, request: Request, connection: "Connection") -> Reply | Failure:
         provider, max_pixels = self._endpoint.provider, self._settings.max_pixels
         try:
-            content = await asyncio.to_thread(encode_content, request, provider, max_pixels)
+            content = await encode_content(request, provider, max_pixels)
         except BadImage as error:
             return Failure(reason="bad_image", message=str(error))
         job = _Job(request, content, self._quirks)
