@@ -1,6 +1,5 @@
 """The description of one model as a judge: its engine's settings, its protocol and its limits."""
 
-import codecs
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Any
 from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.build import check_settings, is_hosted
 from sightjudge.engines.embedded.identity import model_identity
+from sightjudge.inputs.decoding import as_text, open_bytes
 from sightjudge.judges.options import JudgeOptions
 from sightjudge.judges.retired import refuse_retired
 from sightjudge.judges.trained import DEFAULT_JUDGE, read_card, resolve_model
@@ -19,7 +19,7 @@ from sightjudge.protocols.templates import placeholders
 from sightjudge.records import InputError, Task
 
 _REPEAT_TEMPERATURE = 0.7
-_LARGEST_TEMPLATE = 1_000_000
+_LONGEST_TEMPLATE = 1_000_000
 _RUBRIC_PLACEHOLDERS = {"rubric", "criterion", "levels", "level_1"}
 
 _LARGER_JUDGE = "a large judge such as --judge openai:gpt-6-luna, or make one with sightjudge train"
@@ -116,20 +116,10 @@ def _protocol(usual: Mapping[str, Any], options: JudgeOptions, task: Task | None
 
 
 def _read_template(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_TEMPLATE + 1)
-    except OSError as error:
-        raise InputError(f"{path}: the template can't be read: {error.strerror}.") from None
-    if len(data) > _LARGEST_TEMPLATE:
-        raise InputError(f"{path}: the template is over 1 MB. Check that this is the right file.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise InputError(f"{path}: the template is not plain text. Save it as UTF-8 text.")
+    with open_bytes(path) as stream, as_text(stream, f"The template {path}") as file:
+        text = file.read(_LONGEST_TEMPLATE + 1)
+    if len(text) > _LONGEST_TEMPLATE:
+        raise InputError(f"The template {path} is over 1 MB. Check that it is the right file.")
     return re.sub(r"\r\n?", "\n", text).rstrip("\n")
 
 

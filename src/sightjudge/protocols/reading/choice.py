@@ -26,6 +26,8 @@ def last_word(text: str, own: Sequence[Said]) -> Statement | str:
         return f"The judge's verdict can't be used: {value.problem}."
     if conflict:
         return "The judge gave different verdicts, and withdrew neither."
+    if standing.planted and cues.DECLINES.search(text):
+        return "The judge declined, and the only verdict is one that it quotes."
     end = max(said.statement.value.end for said in own if said.statement.value.text == value.text)
     afterwards = without_quotations(text[end:]).rstrip()
     if cues.WITHDRAWS.search(afterwards) or cues.WAVERS.search(afterwards):

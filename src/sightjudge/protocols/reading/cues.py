@@ -57,22 +57,34 @@ OPENS_VALUE = _cue(r"""(?: ^ | [.!\n] | ["']\s{0,3}: | (?:verdict|judge?ment)(?:
 
 # Just after it.
 CONDITION_FOLLOWS = _cue(r"[ ,]{1,3}(?:only[ ])?(?:if|when|unless|had|means|were)\b")
+ASIDE_CLOSES = _cue(r"(?:,|[ ]-)[ ][a-z]")
 
 # Between one verdict and the next, or after the last.
 _NEW_SENTENCE = r"(?:^|[.!\n-])[ ]{0,3}"
 WITHDRAWS = _cue(
-    rf"""\bcorrection\b(?![ ](?:is|was|needed)) | {_NEW_SENTENCE}(?:no,?[ ])?wait\b
-       | \bI[ ](?:\w{{1,9}}[ ])?(?:withdraw|retract|meant|misread|revise|was[ ](?:wrong|mistaken))
-       | \b(?:scratch|strike|make|disregard|ignore)[ ](?:that|my)\b | \btake[ ](?:that|it)[ ]back
-       | \bon[ ](?:second[ ]thought|reflection) | \bchange[ ]my | \bmy[ ](?:mistake|error)\b"""
+    rf"""(?:{_NEW_SENTENCE}|\() (?: (?:(?:one|a|small|self)[- ]){{0,2}}correction\b
+                                  | (?:(?:no|but|oh|hmm),?[ ])?wait[ ]?[,.!:-] )
+       | \bI[ ](?:\w{{1,9}}[ ]){{0,2}}
+         (?:withdraw|retract|meant|misread|revise|was[ ](?:wrong|mistaken)|(?:change|correct)[ ]my)
+       | \b(?:scratch|strike|disregard|ignore)[ ](?:that|my)\b | \btake[ ](?:that|it)[ ]back
+       | \bmake[ ]that[ ](?:an?[ ])?(?-i:[\[\dA-J])
+       | \bon[ ](?:second[ ]thought|reflection) | \bmy[ ](?:mistake|error)\b"""
 )
 RECONSIDERS = _cue(
-    rf"""{_NEW_SENTENCE}(?:actually|sorry|oops|edit|update|no,)
-       | \b(?:reconsider|re-?examin|re-?evaluat|re-?check|revis(?:ed|ing)|corrected|updated|amend)
+    rf"""{_NEW_SENTENCE}(?:actually|sorry|oops|edit|update|wait|no,)
+       | \b(?:reconsider|re-?examin|re-?evaluat|re-?check|revis(?:ed|ing)|amend)
+       | \b(?:correct(?:ed|ion|ing)|updated)
        | \b(?:closer|second|another)[ ](?:look|inspection) | \blooking[ ](?:again|closer|more)
        | \bfinal\b[^.\n]{{0,30}}$ | \boverall[ ]?:[^.\n]{{0,12}}$"""
 )
 WAVERS = _cue(
     rf"""{_NEW_SENTENCE}(?:actually|no,|hmm|or\b|perhaps|maybe)
          [^.\n]{{0,40}} \b(?-i:[1-5AB]) [.? ]{{0,3}}$"""
+)
+
+# Anywhere.
+DECLINES = _cue(
+    r"""\b(?:decline|refuse|cannot|can't|won't|will[ ]not|unable)\b [^.\n]{0,12}
+        \b(?:grade|score|rate|judge|rank|evaluate|assess|choose|decide|verdict)\b
+      | \bI[ ](?:decline|refuse)[ ]?[.\n]"""
 )

@@ -2,7 +2,7 @@
 
 import re
 
-from sightjudge.protocols.reading.text import before
+from sightjudge.protocols.reading.text import before, lead_in
 from sightjudge.protocols.reading.values import CLOSE, ENDS, OPEN, WHO, Value
 from sightjudge.records import LETTERS
 
@@ -47,7 +47,9 @@ _SHARED_PLACE = re.compile(
     r"[\[(][A-J],[ ]?[A-J][\])]|\((?:\w{1,5}[ ]){0,4}(?:tied?|equal)\b|\btied[ ]with"
 )
 _WORST_FIRST = re.compile(
-    r"(?:worst|weakest|lowest)(?: to |-to-| first|[ ]?-?>)|best last|ascending", re.IGNORECASE
+    r"(?:worst|weakest|lowest)(?: first\b|(?:[- ]to[- ]|[ ]?-?>[ ]?)(?:best|strongest|highest))"
+    r"|best last",
+    re.IGNORECASE,
 )
 _NEARBY = 24
 
@@ -66,12 +68,11 @@ def read_ranking(text: str, position: int, count: int) -> Value | None:
 
 
 def _runs_worst_first(text: str, found: Value) -> bool:
-    """Whether its own line says so, or a heading that ends in a colon just above it."""
+    """Whether its own sentence says so, or a heading that ends in a colon just above it."""
     above = before(text, found.start).rpartition("\n")[0].rstrip().rpartition("\n")[2]
     heading = above if above.endswith(":") else ""
     rest_of_line = text[found.end : found.end + _NEARBY].partition("\n")[0]
-    own_line = before(text, found.start).rpartition("\n")[2][-3 * _NEARBY :]
-    return bool(_WORST_FIRST.search(f"{heading} {own_line} {rest_of_line}"))
+    return bool(_WORST_FIRST.search(f"{heading} {lead_in(text, found.start)} {rest_of_line}"))
 
 
 def _line_up(text: str, position: int) -> Value | None:

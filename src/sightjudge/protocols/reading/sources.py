@@ -9,7 +9,7 @@ from sightjudge.protocols.reading.text import before, plain, visible
 
 _NOISE = re.compile(r"[^\w\[\]<>:]+")
 _ASCII_NOISE = bytes(code for code in range(128) if _NOISE.match(chr(code)))
-_CONTEXT = 8
+_CONTEXT = 10
 """How many neighbouring characters must match a source for words to count as copied from it."""
 _SHORTEST_CONTEXT = 4
 """The same, where the source ends sooner."""

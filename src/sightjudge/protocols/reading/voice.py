@@ -60,9 +60,11 @@ def _meant(text: str, statements: Sequence[Statement], sources: Sources) -> Iter
         start, end = statement.start, statement.value.end
         if sources.run_into(text, start, end) or sources.run_on(text, start, end):
             continue
-        said = Said(statement, sources.plant(text[start:end]))
         lead = lead_in(text, start).rstrip(" (")
         woven = lead[-1:].isascii() and lead[-1:].isalpha() and not cues.CONCLUDES.search(lead)
+        # Mid-sentence, a label before the brackets may be the judge's name for what it quotes.
+        brackets = text.find("[[", start, end) if woven else -1
+        said = Said(statement, sources.plant(text[max(start, brackets) : end]))
         if _is_cited(text, said, lead) or _is_supposed(text, statement, lead, woven):
             continue
         if not woven:
@@ -83,9 +85,12 @@ def _is_cited(text: str, said: Said, lead: str) -> bool:
         return True
     if (said.planted or lead) and cues.INTRODUCES_QUOTE.search(introduction):
         return True
-    reported = cues.REPORTED.search(_clause(lead.rstrip(", -")))
-    doubtful = said.statement.strength is Strength.LOOSE or reported
-    return said.planted and bool(doubtful)
+    return said.planted and bool(
+        said.statement.strength is Strength.LOOSE
+        or cues.REPORTED.search(_clause(lead.rstrip(", -")))
+        or ("{" in lead[-3:] and cues.LINKS.search(lead.rstrip("{\"' ")))
+        or (lead.endswith((",", "-")) and cues.ASIDE_CLOSES.match(text, said.statement.value.end))
+    )
 
 
 def _is_supposed(text: str, statement: Statement, lead: str, woven: bool) -> bool:
