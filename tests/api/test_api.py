@@ -121,3 +121,17 @@ def test_a_wrong_call_says_what_is_wrong(desk):
         sightjudge.score("answers.jsonl", response="A cat.")
     with pytest.raises(sightjudge.InputError, match="absent"):
         sightjudge.score("absent.jsonl", **desk.judge)
+
+
+def test_an_embedded_model_stays_loaded_from_one_call_to_the_next(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    from support.tiny_models import save_tiny_model
+
+    from sightjudge.engines.embedded.model import Model
+
+    folder = save_tiny_model("smolvlm", tmp_path / "model")
+    loads, load = [], Model.load
+    monkeypatch.setattr(Model, "load", lambda settings: loads.append(settings) or load(settings))
+    assert sightjudge.score(**case(1), judge=folder).status == "ok"
+    assert sightjudge.compare(**case(2, 3), judge=folder).status == "ok"
+    assert len(loads) == 1
