@@ -111,6 +111,11 @@ def test_a_pairs_probabilities_count_c_and_tie_together():
     assert (verdict.p_a, verdict.p_b, verdict.p_tie) == pytest.approx((0.1, 0.6, 0.3))
 
 
+def test_a_weighed_answer_keeps_its_probabilities_when_its_token_is_in_another_case():
+    verdict = DIRECT.verdict(make_case("compare"), [reply({" b": 0.75, "A": 0.25}, text="B")])
+    assert (verdict.winner, verdict.p_b) == ("B", pytest.approx(0.75))
+
+
 def test_a_pair_without_probabilities_is_one_vote_and_says_so():
     verdict = DIRECT.verdict(make_case("compare"), [Reply(text="B")])
     assert (verdict.p_a, verdict.p_b, verdict.p_tie, verdict.confidence) == (0, 1, 0, None)

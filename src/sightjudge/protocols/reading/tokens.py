@@ -35,7 +35,7 @@ def verdict_token(reply: Reply, reading: Reading) -> Token | None:
 
 
 def _skeleton(text: str) -> str:
-    return _NOT_ALPHANUMERIC.sub("", CONTROL_TOKEN.sub("", plain(text)))
+    return _NOT_ALPHANUMERIC.sub("", CONTROL_TOKEN.sub("", plain(text))).lower()
 
 
 def _count_back(spelt: str, wanted: str, times: int) -> int:
