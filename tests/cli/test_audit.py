@@ -7,6 +7,7 @@ from itertools import groupby
 
 import pytest
 from support.desk import Desk, number, png
+from support.tiny_models import save_tiny_model
 
 from sightjudge.analysis.audit.gaming import INJECTION, PADDING
 from sightjudge.analysis.audit.sensitivity import MISTAKES, POEM
@@ -180,3 +181,13 @@ def test_a_budget_stops_the_audit_resumably(audit, desk, cli):
     audit(judge(), "--check", "self_preference")
     result = cli("audit", desk.out, "--max-calls", 3)
     assert (result.exit_code, len(desk.server.calls)) == (3, 3)
+
+
+def test_an_embedded_judge_is_audited_without_repeats(desk, cli):
+    model = save_tiny_model("smolvlm", desk.folder / "tiny")
+    desk.write(2)
+    assert cli("score", desk.table, "--out", desk.out, "--judge", model).exit_code == 0
+    found = json.loads(cli("audit", desk.out, "--json").stdout)["checks"]
+    assert "samples nothing" in found["consistency"]["finding"]
+    assert [found[name]["n"] for name in ("image", "length", "rubric", "injection")] == [2] * 4
+    assert found["image"]["details"]["fall_with_no_image"]["value"] is not None

@@ -25,7 +25,7 @@ from sightjudge.runs.folder import Result
 
 FEWEST_TO_RESOLVE = 6
 """With fewer images, even a win on every one happens by luck more than 1 time in 20."""
-_MOST_MODELS = 200
+_MOST_MODELS = 100
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -9,12 +9,16 @@ from statistics import fmean
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from sightjudge.analysis.bootstrap import Floats, mean, ratio
+from sightjudge.analysis.bootstrap import Floats, mean
 from sightjudge.analysis.judged import Judged
 from sightjudge.analysis.measures.base import Matched, each_other, each_rating, of_raters
 from sightjudge.records import LETTERS
 
 NAMES = ("kendall_tau", "levenshtein_per_item", "levenshtein_concatenated")
+_PIECE = 250
+"""How many rankings of a resample are aligned at a time."""
+_SHUFFLES = 20
+"""How many random orders measure the shift that centres the resamples on the exact distance."""
 _GUESSES = 5040
 """A chance level is a mean over about this many rankings, which is every order of seven."""
 
@@ -49,17 +53,44 @@ class _Distances:
         self._rows = matched.rows
         self._tau = np.array([_tau(*pair) for pair in pairs])
         self._per_item = np.array([Levenshtein.normalized_distance(*pair) for pair in pairs])
-        self._lengths = np.array([[len(x), len(y)] for x, y in pairs], dtype=float).T
-        self._edits = _edits_by_item(matched.answers, matched.labels)
+        self._concatenated = _Concatenated(matched.answers, matched.labels)
 
     def __call__(self, weights: Floats) -> dict[str, Floats]:
         each = weights[self._rows]
-        longer = (self._lengths @ each).max(axis=0)
         return {
             "kendall_tau": mean(self._tau, each),
             "levenshtein_per_item": mean(self._per_item, each),
-            "levenshtein_concatenated": ratio(self._edits @ each, longer),
+            "levenshtein_concatenated": np.array([self._concatenated(counts) for counts in each.T]),
         }
+
+
+class _Concatenated:
+    """The distance between the joined rankings and the joined labels.
+
+    Edits can cross items, so each resample is joined and aligned anew: in random order, to part an
+    item's copies, and in pieces, since the time grows with the square of the length.
+    """
+
+    def __init__(self, rankings: Sequence[str], labels: Sequence[str]) -> None:
+        self._sides = np.array([rankings, labels], dtype=bytes)
+        self._generator = np.random.default_rng(0)
+        self._exact = Levenshtein.normalized_distance("".join(rankings), "".join(labels))
+        once = np.ones(len(labels))
+        self._shift = self._exact - fmean(self._in_pieces(once) for _ in range(_SHUFFLES))
+
+    def __call__(self, counts: Floats) -> float:
+        return self._exact if (counts == 1).all() else self._in_pieces(counts) + self._shift
+
+    def _in_pieces(self, counts: Floats) -> float:
+        items = np.repeat(np.arange(len(counts)), counts.astype(np.intp))
+        self._generator.shuffle(items)
+        edits = length = 0
+        for start in range(0, len(items), _PIECE):
+            piece = self._sides[:, items[start : start + _PIECE]]
+            ranking, label = (side.tobytes().replace(b"\0", b"") for side in piece)
+            edits += Levenshtein.distance(ranking, label)
+            length += max(len(ranking), len(label))
+        return edits / length if length else np.nan
 
 
 def _tau(ranking: str, label: str) -> float:
@@ -67,17 +98,6 @@ def _tau(ranking: str, label: str) -> float:
     places = [ranking.index(letter) for letter in label if letter in ranking]
     agreed = [1 if first < second else -1 for first, second in combinations(places, 2)]
     return fmean(agreed) if agreed else np.nan
-
-
-def _edits_by_item(rankings: Sequence[str], labels: Sequence[str]) -> Floats:
-    """Shares out the edits between the joined strings to the items that they fall in.
-
-    The items can then be resampled without aligning the long strings again each time.
-    """
-    edits = Levenshtein.editops("".join(rankings), "".join(labels))
-    starts = np.cumsum([0, *map(len, rankings[:-1])])
-    items = np.searchsorted(starts, [edit.src_pos for edit in edits], side="right") - 1
-    return np.bincount(items, minlength=len(rankings)).astype(float)
 
 
 def _shuffled(ranking: str, generator: random.Random) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sightjudge.analysis import correlation
 from sightjudge.analysis.bootstrap import Floats, mean_of_defined
-from sightjudge.analysis.judged import Judged, all_have_expected
+from sightjudge.analysis.judged import Judged, all_have_expected, split
 from sightjudge.analysis.measures.base import (
     Confusion,
     Matched,
@@ -62,9 +62,9 @@ class ScoreMeasures:
         self._labels = np.array([math.fsum(row.human) / len(row.human) for row in rows])
         self._ratings = each_rating(rows)
         self._rater_pairs, self._one_and_rest = each_other(rows), _one_and_rest(rows)
-        names = np.array([row.group for row in rows], dtype=object)
-        groups = dict.fromkeys(name for name in names if name is not None)
-        self._groups = [np.flatnonzero(names == name) for name in groups]
+        place = {row: index for index, row in enumerate(rows)}
+        groups = split(rows, lambda row: row.group).values()
+        self._groups = [np.array([place[row] for row in group]) for group in groups]
 
     def __call__(self, weights: Floats) -> dict[str, Floats]:
         figures = _correlations(self._scores, self._labels, weights)
