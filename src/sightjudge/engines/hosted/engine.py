@@ -71,6 +71,7 @@ class HostedEngine:
         connection = self._connect()
         try:
             async with connection.slots:
+                await connection.take_turn()
                 connection.brake.check()
                 return await self._ask(request, connection)
         except RunStopped as stop:
