@@ -67,16 +67,15 @@ class Bench:
 
     url: str
     folder: Path
-    photos: int
 
-    def cases(self, rows: int) -> Path:
-        """Every row is a different request. Rows share photos only when there are too few."""
+    def cases(self, rows: int, rows_a_photo: int = 1) -> Path:
+        """Every row is a different request. Rows that share a photo lie far apart."""
         path = self.folder / f"cases-{rows}.jsonl"
         with path.open("w", encoding="utf-8") as file:
             for n in range(rows):
                 row = {
                     "id": str(n),
-                    "image": str(self.folder / f"{n % self.photos}.jpg"),
+                    "image": str(self.folder / f"{n % (rows // rows_a_photo)}.jpg"),
                     "instruction": "Describe the picture in one sentence.",
                     "response": f"A dog in a red collar, number {n}, runs along a beach at dusk.",
                 }
@@ -126,7 +125,7 @@ def open_bench(photos: int, delay: float) -> Iterator[Bench]:
         try:
             write_photos(Path(folder), photos)
             print(f"A scripted server that takes {delay * 1000:.0f} ms a reply")
-            yield Bench(f"http://127.0.0.1:{int(server.stdout.readline())}", Path(folder), photos)
+            yield Bench(f"http://127.0.0.1:{int(server.stdout.readline())}", Path(folder))
         finally:
             server.terminate()
 
@@ -151,7 +150,7 @@ def main() -> None:
 @click.option("--cases", default=3000, show_default=True)
 @click.option("--rounds", default=3, show_default=True, help="Of ours and the bare loop, in turn.")
 @click.option("--rivals", type=click.Path(exists=True, path_type=Path), help="Their environment.")
-@click.option("--rival-cases", default=1000, show_default=True)
+@click.option("--rival-cases", default=2000, show_default=True)
 def speed(cases: int, rounds: int, rivals: Path | None, rival_cases: int) -> None:
     """Cases a second, with the cache on, against a bare aiohttp loop and other tools."""
     with open_bench(max(cases, rival_cases if rivals else 0), delay=0.1) as bench:
@@ -171,13 +170,13 @@ def speed(cases: int, rounds: int, rivals: Path | None, rival_cases: int) -> Non
 
 @main.command()
 @click.option("--rows", default=100_000, show_default=True)
-@click.option("--photos", default=20_000, show_default=True, help="At most; each takes 100 KB.")
+@click.option("--rows-a-photo", default=5, show_default=True, help="A photo takes 100 KB of disk.")
 @click.option("--delay", default=0.0, show_default=True, help="A wait would hide our own time.")
-def scale(rows: int, photos: int, delay: float) -> None:
+def scale(rows: int, rows_a_photo: int, delay: float) -> None:
     """Time a row and memory at a tenth of the rows and at all, and the finished run again."""
-    with open_bench(min(photos, rows), delay) as bench:
+    with open_bench(rows // rows_a_photo, delay) as bench:
         tenth, folder = rows // 10, bench.new_folder()
-        few, many = bench.cases(tenth), bench.cases(rows)
+        few, many = bench.cases(tenth, rows_a_photo), bench.cases(rows, rows_a_photo)
         report("bare loop", tenth, [bench.run(bench.baseline("bare", few), tenth)])
         small = report("sightjudge", tenth, [bench.run(bench.ours(few), tenth)])
         large = report("sightjudge", rows, [bench.run(bench.ours(many), rows, folder)])

@@ -1,12 +1,14 @@
 import base64
+import json
 from urllib.parse import quote
 
 import pytest
 from support.chat_server import Answer, ChatServer, completion, error, in_turn
-from support.hosted import hosted, question, served
+from support.hosted import hosted, noise, question, served
 
 from sightjudge.engines.base import EngineSettings, Runtime
 from sightjudge.engines.build import open_engine
+from sightjudge.engines.cache import cache_dir
 from sightjudge.engines.hosted.endpoint import find_endpoint
 from sightjudge.engines.hosted.providers import PROVIDERS, Provider
 from sightjudge.records import InputError, RunStopped
@@ -80,6 +82,27 @@ async def test_a_key_that_the_server_echoes_is_hidden(echo, in_header, monkeypat
     assert calls[0].headers["Authorization"] == f"Bearer {KEY}"
     assert "[hidden]" in shown
     assert KEY[:10] not in shown
+
+
+def test_no_key_reaches_the_run_folder_the_cache_or_the_terminal(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    (tmp_path / "a.png").write_bytes(noise().source)
+    rows = [{"image": "a.png", "instruction": "Well?", "response": text} for text in "abc"]
+    (tmp_path / "cases.json").write_text(json.dumps(rows), encoding="utf-8")
+
+    def echoes(call):
+        keys = f"{call.headers['Authorization']} {call.headers['X-Gateway']}"
+        return (f"{keys} [RESULT] 4", error(400, keys), error(401, keys))[call.number]
+
+    with ChatServer(echoes) as server:
+        judge = ("--judge", "openai:m", "--base-url", server.url, "--concurrency", 1)
+        header = ("--header", f"X-Gateway: {KEY[::-1]}")
+        result = cli("score", tmp_path / "cases.json", "--out", tmp_path / "run", *judge, *header)
+    files = [*(tmp_path / "run").glob("*.*"), *cache_dir().iterdir()]
+    seen = result.stdout + result.stderr + "".join(f.read_text(encoding="latin-1") for f in files)
+    assert (result.exit_code, len(server.calls)) == (3, 3)
+    assert "[hidden] [RESULT] 4" in seen
+    assert KEY not in seen and KEY[::-1] not in seen
 
 
 async def test_a_placeholder_key_is_left_in_a_reply(monkeypatch):

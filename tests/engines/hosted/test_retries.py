@@ -6,10 +6,10 @@ from email.utils import formatdate
 
 import pytest
 from support.chat_server import DROP, Answer, ChatServer, completion, error, in_turn
-from support.hosted import HASTY, hosted, question, served
+from support.hosted import HASTY, hosted, noise, question, served
 
 from sightjudge.engines.base import Runtime
-from sightjudge.records import RunStopped
+from sightjudge.records import Request, RunStopped
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,14 @@ async def test_a_server_that_rejects_everything_stops_the_run_after_fifty():
         with pytest.raises(RunStopped, match=r"in a row.*Nope"):
             for _ in range(1000):
                 await engine(question())
-    assert len(calls) == 50
+    assert len(calls) == 50 + 1
+
+
+async def test_many_bad_cases_in_a_row_do_not_stop_a_run_on_a_working_server():
+    async with served(lambda call: error(400) if call.text == "bad" else "4") as (engine, calls):
+        failures = [await engine(Request(parts=(noise(), "bad"))) for _ in range(60)]
+    assert {failure.reason for failure in failures} == {"rejected"}
+    assert [len(call.images) for call in calls] == [1] * 61
 
 
 async def test_a_server_that_is_not_there_stops_the_run_without_a_retry():

@@ -2,14 +2,15 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pybase64 import b64encode
 
 from sightjudge.engines.hosted.providers import Provider
 from sightjudge.inputs.images import Picture, prepare, untouched
-from sightjudge.records import Reply, Request
+from sightjudge.records import Image, Reply, Request
 
+_BLANK = Image(b"P6 64 64 255 " + b"\xff" * 3 * 64 * 64, "blank.ppm")
 _SMALLEST_WINDOW = 4096
 _LONG_PROMPT_WORDS = 1000
 
@@ -38,6 +39,11 @@ async def encode_content(request: Request, provider: Provider, max_pixels: int |
         elif part.strip():  # Anthropic refuses a blank part.
             pieces += [b",", json.dumps({"type": "text", "text": well_formed(part)}).encode()]
     return Content((b"[", *pieces[1:], b"]"), scaled)
+
+
+def trivial_request(like: Request) -> Request:
+    """The same settings, with a message that any working server takes."""
+    return replace(like, parts=(*[_BLANK] * bool(like.images), "Reply with one word: Yes"))
 
 
 def well_formed(text: str) -> str:

@@ -3,11 +3,16 @@
 import asyncio
 import json
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.budget import Budget
-from sightjudge.engines.hosted.content import Content, encode_content, was_shortened
+from sightjudge.engines.hosted.content import (
+    Content,
+    encode_content,
+    trivial_request,
+    was_shortened,
+)
 from sightjudge.engines.hosted.endpoint import Endpoint
 from sightjudge.engines.hosted.errors import Rejection, Retry, diagnose, overflow, wrong_key
 from sightjudge.engines.hosted.pacing import Patience
@@ -73,7 +78,10 @@ class HostedEngine:
             async with connection.slots:
                 await connection.take_turn()
                 connection.brake.check()
-                return await self._ask(request, connection)
+                outcome = await self._ask(request, connection)
+                if _is_server_fault(outcome):
+                    await self._count_fault(request, connection)
+                return outcome
         except RunStopped as stop:
             connection.brake.pull(stop)
             # Callers cancel the rest on a stop, and the calls in flight are paid for.
@@ -104,7 +112,6 @@ class HostedEngine:
             outcome = await self._try(job, connection)
         if isinstance(outcome, Reply):
             return replace(outcome, usage=job.usage)
-        self._count_fault(outcome)
         raw = outcome.replies[0] if outcome.replies else Reply(text="", finish_reason="error")
         return replace(outcome, replies=(replace(raw, usage=job.usage),))
 
@@ -204,12 +211,20 @@ class HostedEngine:
         await connection.brake.sleep(wait)
         return None
 
-    def _count_fault(self, failure: Failure) -> None:
-        self._faults_in_a_row += failure.reason in _SERVER_FAULTS
-        if self._faults_in_a_row >= _MOST_FAULTS_IN_A_ROW:
-            self._faults_in_a_row = 0
+    async def _count_fault(self, request: Request, connection: "Connection") -> None:
+        """After many faults in a row, a trivial request tells a broken server from bad cases.
+
+        A resumed run starts with all that failed before, so the count alone must not stop it.
+        """
+        self._faults_in_a_row += 1
+        if self._faults_in_a_row < _MOST_FAULTS_IN_A_ROW:
+            return
+        self._faults_in_a_row = 0
+        outcome = await self._ask(trivial_request(request), connection)
+        if _is_server_fault(outcome):
             raise RunStopped(
-                f"{_MOST_FAULTS_IN_A_ROW} requests in a row failed. The last: {failure.message}"
+                f"{_MOST_FAULTS_IN_A_ROW} requests in a row failed, and so did a trivial one. "
+                f"{outcome.message}"
             )
 
     def _no_probabilities(self) -> RunStopped:
@@ -217,6 +232,10 @@ class HostedEngine:
             f"{self._settings.model} gives no token probabilities, which this protocol needs. "
             "Use --protocol feedback or direct, or another judge."
         )
+
+
+def _is_server_fault(outcome: Reply | Failure) -> TypeGuard[Failure]:
+    return isinstance(outcome, Failure) and outcome.reason in _SERVER_FAULTS
 
 
 def _give_up(retry: Retry, tries: int) -> Failure:
