@@ -7,6 +7,7 @@ from concurrent.futures import InvalidStateError
 import torch
 
 from sightjudge.engines.base import EngineSettings
+from sightjudge.engines.embedded import int8, kernels
 from sightjudge.engines.embedded.answering import Question
 from sightjudge.engines.embedded.fast import FastPath
 from sightjudge.engines.embedded.model import Model
@@ -37,8 +38,17 @@ class Batches:
 
     @classmethod
     def load(cls, settings: EngineSettings) -> "Batches":
+        """Loads a model, and makes it as fast as this machine and its architecture allow."""
+        if settings.precision == "int8":
+            int8.check_support()
         model = Model.load(settings)
-        return cls(model, FastPath(model) if model.packs else PlainPath(model))
+        if settings.precision == "int8":
+            int8.quantise(model)
+        if not model.packs:
+            return cls(model, PlainPath(model))
+        if model.network.device.type == "cpu" and kernels.has_kernels(model.network.dtype):
+            kernels.use_kernels(model.network)
+        return cls(model, FastPath(model))
 
     def answer_next(self, waiting: JobQueue) -> None:
         """Answers one batch from the front of `waiting`."""

@@ -43,8 +43,23 @@ CUDA_LIMITS = Limits(pass_tokens=4096, batch_bytes=8 << 30, writers=64)
 _SHORTEST_PASS = 16
 
 
+class _SomeRows(torch.nn.Module):
+    """Runs the last layer's MLP only where its output is read. No later key depends on it."""
+
+    def __init__(self, mlp: torch.nn.Module) -> None:
+        super().__init__()
+        self.mlp = mlp
+        self.rows: list[int] = []
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        output = torch.zeros_like(states)
+        if self.rows:
+            output[:, self.rows] = self.mlp(states[:, self.rows])
+        return output
+
+
 class FastPath:
-    """Answers a batch from its prefix tree. The model must pass `families.can_pack`."""
+    """Answers a batch from its prefix tree. It takes over a model for which `packs` is true."""
 
     def __init__(self, model: Model, limits: Limits | None = None) -> None:
         self._model = model
@@ -52,6 +67,8 @@ class FastPath:
         self._limits = limits or (CUDA_LIMITS if self._device.type == "cuda" else CPU_LIMITS)
         self._features: Memo[torch.Tensor] = Memo(_FEATURE_BYTES, lambda rows: rows.nbytes)
         self._prefixes = PrefixCache(self._limits.batch_bytes // 4)
+        last = model.network.get_decoder().layers[-1]
+        self._last_mlp = last.mlp = _SomeRows(last.mlp)
         text = model.network.config.get_text_config()
         width = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
         numbers = 2 * text.num_hidden_layers * text.num_key_value_heads * width
@@ -110,8 +127,9 @@ class FastPath:
     def _run(self, store: KeyValues, numbers: list[int], wanted: list[int]) -> torch.Tensor:
         """Runs one pass. Returns the final states of `wanted`."""
         visible = store.begin_pass(numbers, visible_nodes(self._model, store.tree, numbers))
+        rows = self._last_mlp.rows = [numbers.index(number) for number in wanted]
         states = run_nodes(self._model, store.tree, numbers, self._image_features, visible, store)
-        return states[[numbers.index(number) for number in wanted]]
+        return states[rows]
 
     def _image_features(self, image: Image) -> torch.Tensor:
         return self._features.get(digest(image), lambda: self._model.image_features(image))

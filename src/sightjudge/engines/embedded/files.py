@@ -95,13 +95,14 @@ def _has_weights(folder: Path) -> bool:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import errors, hf_hub_download, list_repo_files
+    from huggingface_hub import HfApi, errors
 
+    hub = HfApi()
     try:
-        files = needed_files(list_repo_files(name))
+        files = needed_files(hub.list_repo_files(name))
         print(f"Downloading {name}. This happens once.", file=sys.stderr)
         # One at a time, since Ctrl-C would have to wait for a pool of threads.
-        paths = [hf_hub_download(name, file) for file in files]
+        paths = [hub.hf_hub_download(name, file) for file in files]
         return Path(paths[-1]).parent
     except errors.GatedRepoError as error:
         raise InputError(

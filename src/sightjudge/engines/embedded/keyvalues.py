@@ -37,9 +37,7 @@ class KeyValues:
     ) -> dict[str, torch.Tensor]:
         """Gets ready to store `numbers`. Returns `visible` for the rows that `update` gives."""
         self._new = torch.tensor(numbers, device=self._device)
-        needed = (
-            torch.stack([allowed.any(0) for allowed in visible.values()]).any(0).nonzero()[:, 0]
-        )
+        needed = torch.cat([*visible.values()]).any(0).nonzero()[:, 0]
         end = int(needed[-1]) + 1
         if len(needed) > 0.75 * end:  # Masking the few others costs less than copying these.
             self._read = slice(end)

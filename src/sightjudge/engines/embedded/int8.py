@@ -1,0 +1,153 @@
+"""Linear layers in 8 bits, with care for the few channels and tokens that have huge values.
+
+Each token gets its own scale, so no prompt sways another. Large channels are shrunk, and their
+weights grown to match (SmoothQuant, Xiao et al. 2023). A layer that still errs much on a built-in
+sample keeps its floating-point weights.
+"""
+
+import functools
+import io
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import PIL.Image
+import torch
+
+from sightjudge.engines.embedded import kernels
+from sightjudge.engines.embedded.model import Model
+from sightjudge.engines.embedded.packed import packed_states
+from sightjudge.records import Image, InputError, Request
+
+_MOST_ERROR = 0.02
+"""Of a layer's output on the sample, relative to that output."""
+_SAMPLED_ROWS = 128
+_ZERO = 128
+_TINY = 1e-12
+_SAMPLE_TEXT = (
+    "Instruction: Describe the picture, and say what the chart in it shows.\n"
+    "Response: Two children in red coats play with a brown dog on the grass beside a lake. "
+    "A sign behind them reads OPEN, and sales rose from 12% in 2019 to 47% in 2021.\n"
+    "Is the response accurate, complete and clear? Does the image show this? Yes or no?"
+)
+
+
+def check_support() -> None:
+    """Without VNNI, oneDNN's 8-bit sums overflow silently."""
+    features = torch.cpu.get_capabilities()
+    vnni = features.get("avx512_vnni") or features.get("avx_vnni")
+    if not (vnni and kernels.has_kernels(torch.float32)):
+        raise InputError(
+            "--precision int8 needs an x86 CPU with VNNI instructions, which this one lacks. "
+            "Leave --precision out."
+        )
+
+
+def quantise(model: Model) -> None:
+    """Replaces the network's linear layers, in place."""
+    if not model.packs:
+        raise InputError("--precision int8 does not support this architecture. Use bf16 or fp32.")
+    fallback = torch.bfloat16 if kernels.has_kernels(torch.bfloat16) else torch.float32
+    for sample, names in _sample_inputs(model):
+        layers = [model.network.get_submodule(name) for name in names]
+        rounder = _Rounder(_smoothing(sample, layers))
+        for name, layer in zip(names, layers, strict=True):
+            narrow = _Int8Linear(layer, rounder)
+            good = _error(narrow(sample), layer(sample), layer.bias) <= _MOST_ERROR
+            model.network.set_submodule(name, narrow if good else kernels.Linear(layer, fallback))
+
+
+class _Rounder:
+    """Rounds inputs to bytes, once for all the layers that read the same tensor."""
+
+    def __init__(self, smoothing: torch.Tensor) -> None:
+        self.smoothing = smoothing
+        self._last: tuple[weakref.ref[torch.Tensor], torch.Tensor, torch.Tensor] | None = None
+
+    def __call__(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The bytes, and each token's scale."""
+        if self._last is None or self._last[0]() is not inputs:
+            smooth = inputs * self.smoothing
+            largest = torch.maximum(smooth.amax(-1, True), -smooth.amin(-1, True))
+            scales = largest.clamp_(min=_TINY) / 127
+            torch.addcmul(torch.tensor(_ZERO + 0.5), smooth, 1 / scales, out=smooth)
+            self._last = weakref.ref(inputs, self._forget), smooth.to(torch.uint8), scales
+        return self._last[1:]
+
+    def _forget(self, _: object) -> None:
+        self._last = None
+
+
+class _Int8Linear(torch.nn.Module):
+    def __init__(self, layer: torch.nn.Linear, rounder: _Rounder) -> None:
+        super().__init__()
+        weight = layer.weight / rounder.smoothing
+        self._rounder = rounder
+        self._bias = None if layer.bias is None else layer.bias.detach().clone()
+        self._scales = weight.abs().amax(1).clamp(min=_TINY) / 127
+        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._weight = torch.ops.onednn.qlinear_prepack(
+            (weight / self._scales[:, None]).round().to(torch.int8),
+            [kernels.TYPICAL_ROWS, layer.in_features],
+        )
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        # The inputs must be unsigned: for signed ones oneDNN falls back on a very slow kernel.
+        rounded, scales = self._rounder(inputs)
+        weights = (self._weight, self._scales, self._zeros, None)
+        as_floats = (1.0, 0, torch.float32, "none", [], "")
+        output: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
+            rounded, 1.0, _ZERO, *weights, *as_floats
+        )
+        if self._bias is None:
+            return output.mul_(scales)
+        return torch.addcmul(self._bias, output, scales, out=output)
+
+
+def _sample_inputs(model: Model) -> list[tuple[torch.Tensor, list[str]]]:
+    """Runs the sample. Returns some rows of each tensor that layers read, with their names."""
+    found: list[tuple[torch.Tensor, list[str]]] = []
+    last: Any = None
+
+    def record(name: str, _: torch.nn.Module, arguments: tuple[torch.Tensor]) -> None:
+        nonlocal last
+        if arguments[0] is not last:
+            last = arguments[0]
+            rows = last.flatten(end_dim=-2)
+            chosen = torch.linspace(0, len(rows) - 1, min(len(rows), _SAMPLED_ROWS))
+            found.append((rows[chosen.long()], []))
+        found[-1][1].append(name)
+
+    hooks = [
+        layer.register_forward_pre_hook(functools.partial(record, name))
+        for name, layer in kernels.linear_layers(model.network).items()
+    ]
+    prompt = model.encode(Request(parts=(_sample_image(), _SAMPLE_TEXT)))
+    packed_states(model, [prompt], model.image_features)
+    for hook in hooks:
+        hook.remove()
+    return found
+
+
+def _sample_image() -> Image:
+    """Flat areas, gradients, edges and fine detail, in colour."""
+    detail = PIL.Image.effect_mandelbrot((256, 256), (-0.78, 0.08, -0.72, 0.14), 200)
+    bands = (detail, PIL.Image.radial_gradient("L"), detail.rotate(90))
+    file = io.BytesIO()
+    PIL.Image.merge("RGB", bands).save(file, "PNG")
+    return Image(file.getvalue(), "sample")
+
+
+def _smoothing(sample: torch.Tensor, layers: Sequence[torch.nn.Linear]) -> torch.Tensor:
+    """A factor for each input channel that shares its range evenly with the weights."""
+    inputs = torch.nn.functional.normalize(sample, dim=1).norm(dim=0)
+    weights = torch.cat([layer.weight for layer in layers]).norm(dim=0)
+    # A channel that the sample leaves quiet may not always be, so none is grown.
+    inputs, weights = (size.clamp(min=size.median() + _TINY) for size in (inputs, weights))
+    factors: torch.Tensor = (weights / inputs).sqrt()
+    return factors
+
+
+def _error(output: torch.Tensor, exact: torch.Tensor, bias: torch.Tensor | None) -> float:
+    signal = exact if bias is None else exact - bias
+    return float(((output - exact).norm(dim=1) / signal.norm(dim=1).clamp(min=_TINY)).mean())

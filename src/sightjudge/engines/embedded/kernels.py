@@ -1,0 +1,140 @@
+"""Faster linear layers and attention for x86 CPUs, from the oneDNN that PyTorch ships with.
+
+PyTorch gives fp32 products to MKL, which on AMD reaches under half of oneDNN's speed. These
+kernels have no gradients, so they are for judging only.
+"""
+
+import ctypes
+import functools
+import platform
+from typing import Any
+
+import torch
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+TYPICAL_ROWS = 256
+"""The batch that oneDNN lays weights out for."""
+_QUERY_BLOCK = 64
+_LONG = 256
+_SCORE_ROWS = 1024
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+
+
+def has_kernels(dtype: torch.dtype) -> bool:
+    """Whether this CPU can run the kernels on numbers of this type."""
+    x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    if not (x86 and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
+        return False
+    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+class Linear(torch.nn.Module):
+    """A linear layer that multiplies in `dtype`. Packed weights are faster, but opaque."""
+
+    def __init__(self, layer: torch.nn.Linear, dtype: torch.dtype, *, pack: bool = True) -> None:
+        super().__init__()
+        weight = layer.weight.detach().to(dtype)
+        if pack:
+            weight = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
+        self.weight = weight
+        self.bias = None if layer.bias is None else layer.bias.detach().to(dtype, copy=True)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return _product(inputs.to(self.weight.dtype), self.weight, self.bias).to(inputs.dtype)
+
+
+def linear_layers(network: Any) -> dict[str, torch.nn.Linear]:
+    """The ordinary linear layers by name, but for the output layer, whose rows are read."""
+    head = network.get_output_embeddings()
+    return {
+        name: layer
+        for name, layer in network.named_modules()
+        if type(layer) is torch.nn.Linear and layer is not head
+    }
+
+
+def use_kernels(network: Any) -> None:
+    """Replaces the linear layers that are left, and attention."""
+    dtype = network.dtype
+    for name in list(linear_layers(network)):
+        network.set_submodule(name, Linear(network.get_submodule(name), dtype))
+    network.set_output_embeddings(Linear(network.get_output_embeddings(), dtype, pack=False))
+    AttentionInterface.register("sightjudge", _attend)
+    AttentionMaskInterface.register("sightjudge", sdpa_mask)
+    network.set_attn_implementation("sightjudge")
+    _keep_freed_memory()
+
+
+def _product(
+    inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None
+) -> torch.Tensor:
+    output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+    return output
+
+
+def _attend(
+    module: torch.nn.Module,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: torch.Tensor | None,
+    **options: Any,
+) -> tuple[torch.Tensor, None]:
+    """The inputs have the axes batch, head, token, feature. The output swaps the middle two."""
+    scale = options.get("scaling") or query.shape[-1] ** -0.5
+    causal = options.get("is_causal", getattr(module, "is_causal", True))
+    if attention_mask is not None and attention_mask.is_floating_point() and len(query) == 1:
+        return _attend_in_tree(query[0], key[0], value[0], attention_mask[0, 0], scale)[None], None
+    if attention_mask is None and causal is False and query.shape[2] >= _LONG:
+        tiles = [_attend_to_all(*tile, scale) for tile in zip(query, key, value, strict=True)]
+        return torch.stack(tiles), None
+    return sdpa_attention_forward(module, query, key, value, attention_mask, **options)[0], None
+
+
+def _attend_to_all(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float
+) -> torch.Tensor:
+    """A vision tower's attention, a head at a time so that the scores stay in the CPU's cache."""
+    output = query.new_empty(query.shape[1], len(query), value.shape[-1])
+    for head in range(len(query)):
+        keys, values = key[head] * scale, value[head].T.contiguous()
+        for start in range(0, len(output), _SCORE_ROWS):
+            rows = slice(start, start + _SCORE_ROWS)
+            output[rows, head] = _product(_product(query[head, rows], keys).softmax(-1), values)
+    return output
+
+
+def _attend_in_tree(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor, scale: float
+) -> torch.Tensor:
+    """Most of a tree's mask is blocked, so each block of queries reads only the keys it sees."""
+    heads, group = len(query), len(query) // len(key)
+    blocks = []
+    for queries, rows in zip(query.split(_QUERY_BLOCK, 1), mask.split(_QUERY_BLOCK), strict=True):
+        keys, values = key, value
+        if len(mask) > _QUERY_BLOCK:
+            seen = (rows.amax(0) == 0).nonzero()[:, 0]
+            keys, values = key.index_select(1, seen), value.index_select(1, seen)
+            rows = rows.index_select(1, seen)
+        # The heads that share keys become further rows, so the keys need no copy for each.
+        block = torch.nn.functional.scaled_dot_product_attention(
+            queries.reshape(1, len(key), -1, queries.shape[-1]),
+            keys[None],
+            values[None],
+            rows.repeat(group, 1),
+            scale=scale,
+        )
+        blocks.append(block.reshape(heads, len(rows), -1).transpose(0, 1))
+    return torch.cat(blocks)
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """glibc hands each layer's buffers back to the system, and then faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+        mallopt(_M_TOP_PAD, 64 << 20)
