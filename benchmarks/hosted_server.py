@@ -1,6 +1,7 @@
 """The scripted server of the hosted benchmarks: `python hosted_server.py SECONDS_A_REPLY`.
 
-It prints its port. It does not parse requests, so that it is never what is being measured.
+It prints its port. It does not parse requests, so that it is never what is being measured. Its
+replies have no log-probabilities, which take a client longer to read than all else in a call.
 `GET /counts` gives the calls since the last such request, and how many of them held an image.
 """
 
