@@ -12,6 +12,8 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 from sightjudge.engines.embedded.loading import quietly
 
 CONTEXT = 4096
+PLAIN_ONLY = ("qwen3-vl", "unpackable")
+"""One adds its image to several layers. The other's positions depend on the batch."""
 _WORDS = ("Yes", "No", "yes", "no", "the", "image", "response")
 _TEXT = {
     "hidden_size": 32,
@@ -118,7 +120,7 @@ def _llava(**text_settings):
     return config, processor
 
 
-def _qwen(config_class, processor_class, vision):
+def _qwen(config_class, processor_class, vision, **text_settings):
     class StillImages(processor_class):
         """The part for video needs torchvision."""
 
@@ -135,7 +137,7 @@ def _qwen(config_class, processor_class, vision):
     )
     rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [2, 1, 1]}
     config = config_class(
-        text_config=_text(tokenizer, rope_parameters=rope),
+        text_config=_text(tokenizer, rope_parameters=rope, **text_settings),
         vision_config={"depth": 2, "num_heads": 2, "patch_size": 8, **vision},
         image_token_id=processor.image_token_id,
         video_token_id=processor.video_token_id,
@@ -154,6 +156,12 @@ def _qwen2_5_vl():
     return _qwen(
         tf.Qwen2_5_VLConfig, tf.Qwen2_5_VLProcessor, {**vision, "fullatt_block_indexes": [1]}
     )
+
+
+def _qwen3_vl():
+    vision = {"hidden_size": 16, "intermediate_size": 32, "out_hidden_size": 32}
+    vision |= {"deepstack_visual_indexes": [0], "num_position_embeddings": 16}
+    return _qwen(tf.Qwen3VLConfig, tf.Qwen3VLProcessor, vision, head_dim=8)
 
 
 def _gemma3():
@@ -186,5 +194,6 @@ FAMILIES = {
     "qwen2-vl": _qwen2_vl,
     "qwen2.5-vl": _qwen2_5_vl,
     "gemma3": _gemma3,
+    "qwen3-vl": _qwen3_vl,
     "unpackable": lambda: _llava(rope_parameters={"rope_type": "dynamic", "factor": 2.0}),
 }

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 
+import PIL.Image
 import pytest
 import torch
 from support.tiny_models import CONTEXT, save_tiny_model
@@ -14,6 +15,7 @@ from support.tiny_models import CONTEXT, save_tiny_model
 from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.embedded.engine import EmbeddedEngine
 from sightjudge.engines.embedded.model import Model
+from sightjudge.inputs.images import to_image
 from sightjudge.protocols.probabilities import answer_probabilities
 from sightjudge.records import Image, InputError, Request, Sampling
 
@@ -103,6 +105,14 @@ def test_a_bad_image_or_a_long_prompt_fails_only_its_rows(family, tiny, pictures
     assert "missing.png" in failed[1].message
     assert f"{CONTEXT:,} tokens" in failed[2].message
     assert {fine.text, special.text} <= {"Yes", "No"}
+
+
+@pytest.mark.parametrize("family", ["smolvlm", "llava", "gemma3"])
+def test_images_of_any_shape_are_judged(family, tiny):
+    sizes = [(1, 1), (3, 3), (50, 3), (3, 50), (2000, 1)]
+    requests = [ask(to_image(PIL.Image.new("RGB", size, "red")), "?") for size in sizes]
+    first, *others = map(yes, replies(tiny(family), *requests))
+    assert others == pytest.approx([first] * 4, abs=1e-2)
 
 
 def test_writing_is_cut_off_at_the_end_of_the_context(small):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from support.tiny_models import FAMILIES
+from support.tiny_models import FAMILIES, PLAIN_ONLY
 
 from sightjudge.engines.base import BASE_MODEL, EngineSettings
 from sightjudge.engines.embedded.batches import Batches
@@ -17,7 +17,7 @@ from sightjudge.engines.embedded.waiting import Job, JobQueue
 from sightjudge.inputs.images import to_image
 from sightjudge.records import Request, Sampling
 
-PACKED = [family for family in FAMILIES if family != "unpackable"]
+PACKED = [family for family in FAMILIES if family not in PLAIN_ONLY]
 EXAMPLES = Path(__file__).parents[3] / "examples" / "images"
 
 
@@ -95,6 +95,19 @@ def test_the_fast_path_equals_the_plain_one_whatever_is_in_the_batch(family, tin
     assert_alike(answer(batches, requests), expected, 1e-4)
     assert_alike(answer(batches, requests[::-1]), expected[::-1], 1e-4)
     assert_alike([answer(batches, [request])[0] for request in requests], expected, 1e-4)
+
+
+@pytest.mark.parametrize("family", PLAIN_ONLY)
+def test_other_architectures_get_what_their_own_forward_pass_gives(family, tiny, pictures):
+    requests, settings = mixed(*pictures), EngineSettings(model=tiny(family), precision="fp32")
+    model = Model.load(settings)
+    replies = answer(Batches.load(settings), requests)
+    ids = model.answer_ids("Yes") + model.answer_ids("No")
+    for request, reply in zip(requests, replies, strict=True):
+        logits = model.network(**model.inputs(model.encode(request))).logits[0, -1]
+        expected = (logits[ids] if request.answers else logits).log_softmax(0).max()
+        assert reply.tokens[0].alternatives[0][1] == pytest.approx(float(expected), abs=1e-4)
+    assert not model.packs
 
 
 @pytest.mark.parametrize("family", ["gemma3", "qwen2-vl"])

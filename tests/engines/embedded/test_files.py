@@ -15,7 +15,7 @@ from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.records import InputError, RunStopped
 
 COMMIT = "a" * 40
-NEEDED = ["config.json", "model.safetensors", "tokenizer.json"]
+NEEDED = ["config.json", "model.safetensors", "processor_config.json", "tokenizer.json"]
 FILES = [*NEEDED, "onnx/model.onnx", "pytorch_model.bin", "README.md"]
 
 
@@ -25,7 +25,8 @@ class Hub(BaseHTTPRequestHandler):
         if "/own/model/" not in self.path:
             self.send(404, b"{}", {"X-Error-Code": "RepoNotFound"})
         elif "/tree/" in self.path:
-            listed = [{"type": "file", "path": name, "size": 2, "oid": COMMIT} for name in FILES]
+            file = {"type": "file", "size": 2, "oid": COMMIT}
+            listed = [{**file, "path": name} for name in self.server.files]
             self.send(200, json.dumps(listed).encode(), {})
         elif self.path.endswith(self.server.refused):
             self.send(400, b"{}", {})
@@ -51,7 +52,7 @@ def hub(tmp_path, monkeypatch):
     from huggingface_hub import constants
 
     with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.paths, server.refused = [], ()
+        server.files, server.paths, server.refused = FILES, [], ()
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         url = f"http://127.0.0.1:{server.server_port}"
         files = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, url)
@@ -96,6 +97,13 @@ def test_an_unknown_model_is_refused_with_the_kinds_of_name(name, hub):
     with pytest.raises(InputError, match="openai:MODEL") as caught:
         locate(name)
     assert name in str(caught.value)
+
+
+def test_a_model_for_text_alone_is_refused_before_it_is_downloaded(hub):
+    hub.files = ["config.json", "model.safetensors"]
+    with pytest.raises(InputError, match="not an image-text-to-text model"):
+        locate("own/model")
+    assert not any("/resolve/" in path for path in hub.paths)
 
 
 def test_an_adapter_whose_base_is_gone_or_itself_is_refused(tmp_path):

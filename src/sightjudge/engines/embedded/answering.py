@@ -1,7 +1,9 @@
 """From the network's logits to a reply. The packed path and the plain one share this."""
 
 import hashlib
-from dataclasses import dataclass
+import itertools
+import operator
+from dataclasses import dataclass, field
 
 import torch
 
@@ -23,6 +25,24 @@ class Question:
     """The tokens to weigh. With none, the model writes."""
     room: int = 0
     """The most tokens that it may write."""
+
+
+@dataclass(slots=True)
+class Batch:
+    """Questions to answer together, with running totals."""
+
+    questions: list[Question] = field(default_factory=list)
+    tokens: int = 0
+    """At least as many as the nodes of their prefix tree, written tokens included."""
+    writers: int = 0
+
+    def add(self, question: Question) -> None:
+        prompt = question.prompt
+        self.tokens += len(prompt.ids) + question.room
+        if self.questions and (before := self.questions[-1].prompt).layouts == prompt.layouts:
+            self.tokens -= sum(itertools.takewhile(bool, map(operator.eq, before.ids, prompt.ids)))
+        self.writers += not question.choices
+        self.questions.append(question)
 
 
 def weighed(chat: Chat, question: Question, logits: torch.Tensor) -> Reply:

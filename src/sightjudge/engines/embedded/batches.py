@@ -8,8 +8,9 @@ import torch
 
 from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.embedded import int8, kernels
-from sightjudge.engines.embedded.answering import Question
+from sightjudge.engines.embedded.answering import Batch, Question
 from sightjudge.engines.embedded.fast import FastPath
+from sightjudge.engines.embedded.files import summarise
 from sightjudge.engines.embedded.model import Model
 from sightjudge.engines.embedded.plain import PlainPath
 from sightjudge.engines.embedded.waiting import Job, JobQueue
@@ -31,10 +32,10 @@ class Batches:
     def __init__(self, model: Model, path: FastPath | PlainPath) -> None:
         self._model = model
         self._path = path
-        self._batch: list[Question] = []
+        self._running: list[Question] = []
         for layers in model.network.modules():
             for layer in layers if isinstance(layers, torch.nn.ModuleList) else ():
-                layer.register_forward_pre_hook(_leave_if_abandoned(self._batch))
+                layer.register_forward_pre_hook(_leave_if_abandoned(self._running))
 
     @classmethod
     def load(cls, settings: EngineSettings) -> "Batches":
@@ -57,11 +58,11 @@ class Batches:
                 self._answer(questions, waiting)
 
     def _gather(self, waiting: JobQueue) -> list[Question]:
-        questions: list[Question] = []
+        batch = Batch()
         while job := waiting.peek():
-            if questions:
-                new_image = job.request.images != questions[-1].prompt.images
-                if not self._path.has_room(questions, new_image):
+            if batch.questions:
+                new_image = job.request.images != batch.questions[-1].prompt.images
+                if not self._path.has_room(batch, new_image):
                     break
             try:
                 waiting.take(job, self._model.read_ahead).result()
@@ -71,8 +72,8 @@ class Batches:
             if isinstance(question, Failure):
                 _settle(job, question)
             else:
-                questions.append(question)
-        return questions
+                batch.add(question)
+        return batch.questions
 
     def _question(self, job: Job) -> Question | Failure:
         request, context = job.request, self._model.context
@@ -105,14 +106,14 @@ class Batches:
 
     def _try(self, questions: Sequence[Question]) -> Failure | None:
         """Returns no exception, since its traceback would hold on to the batch's tensors."""
-        self._batch[:] = questions
+        self._running[:] = questions
         try:
             for question, reply in self._path.answer(questions):
                 _settle(question.job, reply)
         except Exception as error:  # noqa: BLE001 (so do networks)
             return _failure(error)
         finally:
-            self._batch.clear()
+            self._running.clear()
         return None
 
 
@@ -142,7 +143,7 @@ def _overflow(size: str, context: int) -> Failure:
 def _failure(error: Exception) -> Failure:
     if isinstance(error, BadImage):
         return Failure(reason="bad_image", message=str(error))
-    said = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    said = summarise(error)
     # Only CUDA has a class for it. The CPU's allocator and MPS raise a RuntimeError.
     if isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
         words in said for words in ("out of memory", "can't allocate memory", "not enough memory")

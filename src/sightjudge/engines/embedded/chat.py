@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from transformers.tokenization_utils_base import VERY_LARGE_INTEGER
 from transformers.utils.chat_template_utils import encode_marked_chat, mark_control_tokens
 
 from sightjudge.records import Request
@@ -23,6 +24,7 @@ class Chat:
         processor.chat_template = processor.chat_template or tokenizer.chat_template
         if not processor.chat_template:
             raise ValueError("it has no chat template")
+        tokenizer.model_max_length = VERY_LARGE_INTEGER  # The engine checks lengths, and says why.
         self._controls = _control_tokens(processor)
         adds_start = tokenizer.encode(_SAMPLE)[0] == tokenizer.bos_token_id
         self._start: str = tokenizer.bos_token if adds_start else ""
@@ -46,7 +48,8 @@ class Chat:
 
     def spells_control_token(self, text: str) -> bool:
         """Whether rendered text holds users' text that only looks like a control token."""
-        return bool(mark_control_tokens(text, _NOTHING) != text)  # It drops the marks first.
+        # With nothing to mark, it only drops the marks that are there.
+        return bool(mark_control_tokens(text, _NOTHING) != text)
 
     def tokens(self, text: str) -> list[int]:
         """The ids of rendered text."""

@@ -1,13 +1,12 @@
 """The fast path: each image is encoded once, and each prefix that prompts share is run once."""
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
 
-from sightjudge.engines.embedded.answering import Question, Writer, weighed
+from sightjudge.engines.embedded.answering import Batch, Question, Writer, weighed
 from sightjudge.engines.embedded.keyvalues import KeyValues, PrefixCache
 from sightjudge.engines.embedded.memo import Memo
 from sightjudge.engines.embedded.model import Model
@@ -74,14 +73,12 @@ class FastPath:
         numbers = 2 * text.num_hidden_layers * text.num_key_value_heads * width
         self._token_bytes: int = numbers * model.network.dtype.itemsize
 
-    def has_room(self, questions: Sequence[Question], new_image: bool) -> bool:
+    def has_room(self, batch: Batch, new_image: bool) -> bool:
         """Whether to add another question. Images are mixed only to fill a pass, or to decode."""
-        tokens = _tokens(questions)
-        writers = sum(not question.choices for question in questions)
-        if new_image and not writers and tokens >= self._limits.pass_tokens // 2:
+        if new_image and not batch.writers and batch.tokens >= self._limits.pass_tokens // 2:
             return False
-        fits = tokens * self._token_bytes < self._limits.batch_bytes
-        return fits and writers < self._limits.writers
+        fits = batch.tokens * self._token_bytes < self._limits.batch_bytes
+        return fits and batch.writers < self._limits.writers
 
     def shrink(self) -> bool:
         """Halves the limits for good, after memory ran out. False if they are at their least."""
@@ -157,12 +154,3 @@ class FastPath:
             numbers, wanted = sorted({*going_on.values()}), [*going_on.values()]
             new = self._run(store, numbers, wanted) if numbers else ()
             states = dict(zip(going_on, new, strict=True))
-
-
-def _tokens(questions: Sequence[Question]) -> int:
-    """At least as many as the nodes that the questions will make, written tokens included."""
-    total = sum(len(question.prompt.ids) + question.room for question in questions)
-    for before, after in itertools.pairwise(question.prompt for question in questions):
-        if before.layouts == after.layouts:
-            total -= sum(itertools.takewhile(bool, map(int.__eq__, before.ids, after.ids)))
-    return total

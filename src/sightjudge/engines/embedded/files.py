@@ -1,8 +1,10 @@
 """Finds a model's files: in a folder, in the hub's cache, or by downloading them once."""
 
+import contextlib
 import json
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from sightjudge.records import InputError, RunStopped
 
 ADAPTER_CONFIG = "adapter_config.json"
 _SETTINGS_SUFFIXES = (".json", ".jinja", ".model", ".txt", ".tiktoken")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _JUDGE_NAMES = (
     "A judge is a folder, a name on the Hugging Face hub such as owner/model, "
     "or a hosted model such as openai:MODEL."
@@ -63,6 +66,8 @@ def locate(name: str) -> list[Path]:
 def _folder(name: str) -> Path:
     folder = Path(name).expanduser()
     if not folder.is_dir():
+        if not _HUB_NAME.fullmatch(name):
+            raise InputError(f"There is no folder {name}. {_JUDGE_NAMES}")
         folder = _downloaded(name) or _download(name)
     if not any((folder / config).is_file() for config in ("config.json", ADAPTER_CONFIG)):
         raise InputError(
@@ -75,14 +80,18 @@ def _folder(name: str) -> Path:
 def _downloaded(name: str) -> Path | None:
     """The cached copy, found without the network. Weights come last, so they mark it whole."""
     from huggingface_hub import try_to_load_from_cache
-    from huggingface_hub.errors import HFValidationError
 
-    try:
+    with _explaining(name):
         configs = [try_to_load_from_cache(name, file) for file in ("config.json", ADAPTER_CONFIG)]
-    except HFValidationError as error:
-        raise InputError(f"There is no folder {name}. {_JUDGE_NAMES}") from error
     folder = next((Path(path).parent for path in configs if isinstance(path, str)), None)
-    return folder if folder is not None and _has_weights(folder) else None
+    if folder and _reads_images(path.name for path in folder.iterdir()) and _has_weights(folder):
+        return folder
+    return None
+
+
+def _reads_images(names: Iterable[str]) -> bool:
+    """Whether these files may be a vision-language model's, or an adapter's for one."""
+    return any(name.endswith(("processor_config.json", ADAPTER_CONFIG)) for name in names)
 
 
 def _has_weights(folder: Path) -> bool:
@@ -95,26 +104,44 @@ def _has_weights(folder: Path) -> bool:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import HfApi, errors
+    from huggingface_hub import HfApi
 
     hub = HfApi()
-    try:
+    with _explaining(name):
         files = needed_files(hub.list_repo_files(name))
-        print(f"Downloading {name}. This happens once.", file=sys.stderr)
+    if not _reads_images(files):
+        raise InputError(
+            f"{name} is not an image-text-to-text model for transformers. {_JUDGE_NAMES}"
+        )
+    print(f"Downloading {name}. This happens once.", file=sys.stderr)
+    with _explaining(name):
         # One at a time, since Ctrl-C would have to wait for a pool of threads.
         paths = [hub.hf_hub_download(name, file) for file in files]
-        return Path(paths[-1]).parent
-    except errors.GatedRepoError as error:
+    return Path(paths[-1]).parent
+
+
+@contextlib.contextmanager
+def _explaining(name: str) -> Iterator[None]:
+    from huggingface_hub.errors import GatedRepoError
+
+    try:
+        yield
+    except GatedRepoError as error:
         raise InputError(
             f"{name} is gated. Accept its terms on the hub, then set HF_TOKEN to your token."
         ) from error
-    except errors.RepositoryNotFoundError as error:
-        raise InputError(
-            f"{name} is neither a folder nor a model on the hub. {_JUDGE_NAMES} "
-            "For a private model, set HF_TOKEN."
-        ) from error
     except Exception as error:  # The hub's HTTP library has exceptions of its own.
+        if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
+            raise InputError(
+                f"{name} is neither a folder nor a model that the hub offers. {_JUDGE_NAMES} "
+                "For a private model, set HF_TOKEN."
+            ) from error
         raise RunStopped(
-            f"{name} is not on this machine and could not be downloaded: {error}. "
+            f"{name} is not on this machine and could not be downloaded: {summarise(error)}. "
             "Check the name, the network and the disk, or pass a folder that holds the model."
         ) from error
+
+
+def summarise(error: Exception) -> str:
+    """The first line of a library's message, to go inside a sentence."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

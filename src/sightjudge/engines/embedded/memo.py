@@ -26,7 +26,8 @@ class Memo(Generic[Value]):
                 return self._values[key]
         value = make()
         with self._lock:
-            if self._values.setdefault(key, value) is value:
+            if key not in self._values:
+                self._values[key] = value
                 self._total += self._size(value)
             while self._total > self._limit:
                 self._total -= self._size(self._values.popitem(last=False)[1])

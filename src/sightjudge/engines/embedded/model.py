@@ -1,5 +1,6 @@
 """A loaded model: its network, and how requests become that network's inputs."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from transformers import BatchFeature
 from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.embedded.chat import Chat
 from sightjudge.engines.embedded.families import can_pack
-from sightjudge.engines.embedded.files import locate
+from sightjudge.engines.embedded.files import locate, summarise
 from sightjudge.engines.embedded.loading import load_network, load_processor, place, quietly
 from sightjudge.engines.embedded.memo import Memo
 from sightjudge.engines.embedded.prompt import Layout, Prompt
@@ -44,6 +45,8 @@ class Model:
         text_config = network.config.get_text_config()
         self.context: int = getattr(text_config, "max_position_embeddings", _UNSTATED_CONTEXT)
         self.packs = can_pack(network.config)
+        # A tokenizer changes its own settings as it works, so the images' thread gets another.
+        self._for_images = copy.deepcopy(processor)
         self._layouts: Memo[Layout] = Memo(_LAYOUTS)
         self._processed: Memo[tuple[Layout, Pixels]] = Memo(
             _PIXEL_BYTES, lambda both: sum(tensor.nbytes for tensor in both[1].values())
@@ -62,9 +65,8 @@ class Model:
         except SightjudgeError:
             raise
         except Exception as error:  # Each format and architecture fails in its own way.
-            cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
             raise InputError(
-                f"{settings.model} cannot be loaded: {cause}. A judge must be an "
+                f"{settings.model} cannot be loaded: {summarise(error)}. A judge must be an "
                 "image-text-to-text model that transformers supports, with all its files."
             ) from error
 
@@ -134,7 +136,7 @@ class Model:
         return self._processed.get(key, lambda: self._decode(image, key))
 
     def _decode(self, image: Image, key: str) -> tuple[Layout, Pixels]:
-        inputs = self.processor(
+        inputs = self._for_images(
             images=[[open_image(image, self.max_pixels)]],
             text=[str(self.processor.image_token)],
             return_text_replacement_offsets=True,

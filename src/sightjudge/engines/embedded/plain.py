@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import torch
 
-from sightjudge.engines.embedded.answering import Question, Writer, weighed
+from sightjudge.engines.embedded.answering import Batch, Question, Writer, weighed
 from sightjudge.engines.embedded.loading import quietly
 from sightjudge.engines.embedded.model import Model
 from sightjudge.records import Reply
@@ -16,9 +16,9 @@ class PlainPath:
     def __init__(self, model: Model) -> None:
         self._model = model
 
-    def has_room(self, questions: Sequence[Question], new_image: bool) -> bool:
+    def has_room(self, batch: Batch, new_image: bool) -> bool:
         """It gains nothing from a batch."""
-        return not questions
+        return False
 
     def shrink(self) -> bool:
         """It has no batch to halve."""
