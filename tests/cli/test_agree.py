@@ -121,6 +121,7 @@ def test_other_tools_columns_can_be_named_and_numbered_raters_are_found(agree, w
     ("table", "labels", "message"),
     [
         ("score,human\n3,1\ngood,2\n", None, 'row 3, column "score": "good" is not a number'),
+        ("id,score,human\na,3,1\nb,4,2\nTotal,7,3\n", None, 'row 4: "Total" looks like a summary'),
         ("grade,human\n3,1\n", None, "--column score=NAME"),
         ("id,score\na,1\n", None, "has no labels"),
         ("id,score\na,1\n", "id,human\nb,1\n", "No label in"),

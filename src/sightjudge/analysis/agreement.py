@@ -6,7 +6,14 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from sightjudge.analysis.bootstrap import RESAMPLES, Estimate, Floats, bootstrap, estimate_mean
+from sightjudge.analysis.bootstrap import (
+    FEW_CLUSTERS,
+    RESAMPLES,
+    Estimate,
+    Floats,
+    bootstrap,
+    estimate_mean,
+)
 from sightjudge.analysis.judged import (
     OWN_RUBRICS,
     Judged,
@@ -31,7 +38,6 @@ HEADLINES: Mapping[Task, tuple[str, str]] = {
 """Each task's main figure: its name among the metrics, and in a sentence."""
 
 _NAMES = {"score": scores.NAMES, "compare": pairs.NAMES, "rank": rankings.NAMES}
-_FEW = 30
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -238,8 +244,8 @@ def _notes(
     units = set(clusters(rows))
     unit = "images" if len({row.image for row in rows}) > 1 else "rows"
     notes.append(f"The 95% intervals come from resampling {len(units):,} {unit}.")
-    if len(units) < _FEW:
-        notes.append(f"That is too few to rely on: below {_FEW}, even the intervals are rough.")
+    if len(units) < FEW_CLUSTERS:
+        notes.append(f"That is too few to rely on: below {FEW_CLUSTERS}, the intervals are rough.")
     return tuple(notes)
 
 

@@ -19,6 +19,8 @@ Statistic = Callable[[Floats], Mapping[Name, Floats]]
 """Maps weights of shape (rows, resamples) to each figure's values, NaN where it is undefined."""
 
 RESAMPLES = 1000
+FEW_CLUSTERS = 30
+"""With fewer, the intervals are rough."""
 _WEIGHTS_AT_ONCE = 1_000_000
 
 

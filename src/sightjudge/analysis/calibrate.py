@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from sightjudge.analysis.bootstrap import Codes, Estimate, Floats, bootstrap, encode, mean, ratio
+from sightjudge.analysis.bootstrap import (
+    FEW_CLUSTERS,
+    Codes,
+    Estimate,
+    Floats,
+    bootstrap,
+    encode,
+    mean,
+    ratio,
+)
 from sightjudge.analysis.judged import Judged, as_judged, by_rubric, clusters
 from sightjudge.analysis.measures.scores import Basis
 from sightjudge.analysis.scale import Scale
@@ -64,7 +73,8 @@ def calibrate(
     scores = np.array([row.score(basis.expected) for row in rows])
     labels = np.array([fmean(row.human) for row in rows])
     goal = (goal or Goal()) if basis.yes_no else None
-    held_out = _cross_validate(scores, labels, encode(clusters(rows)), goal)
+    units = clusters(rows)
+    held_out = _cross_validate(scores, labels, encode(units), goal)
     errors = np.sort(np.abs(held_out.label - labels))
     calibration = Calibration(
         knots=tuple(map(tuple, _knots(scores, labels).T.tolist())),
@@ -76,13 +86,13 @@ def calibrate(
         threshold=None if goal is None else _reachable_threshold(scores, labels, goal),
     )
     raw = basis.score_scale.stretched(scores, basis.label_scale)
-    metrics = bootstrap(lambda w: _figures(held_out, raw, labels, calibration, w), clusters(rows))
+    metrics = bootstrap(lambda w: _figures(held_out, raw, labels, calibration, w), units)
     return Fit(
         calibration=calibration,
         n=len(rows),
         failed=sum(row.failed for row in labelled),
         metrics=metrics,
-        finding=_finding(metrics, calibration),
+        finding=_finding(metrics, calibration, len(set(units))),
     )
 
 
@@ -192,11 +202,11 @@ def _figures(
     return figures
 
 
-def _finding(metrics: Mapping[str, Estimate], fitted: Calibration) -> str:
+def _finding(metrics: Mapping[str, Estimate], fitted: Calibration, images: int) -> str:
     gain = metrics["gain"]
     verb = "beats" if (gain.low or 0) > 0 else "does not clearly beat"
     sentences = [
-        f"Calibrated, the judge {verb} guessing the mean: the RMSE falls by {gain:.2f}.",
+        f"Calibrated, the judge {verb} guessing the mean: the gain in RMSE is {gain:.2f}.",
         f"A {fitted.coverage:.0%} interval is {metrics['interval_width'].value:.1f} wide, "
         f"on a scale from {Scale(*fitted.scale)}.",
     ]
@@ -205,4 +215,6 @@ def _finding(metrics: Mapping[str, Estimate], fitted: Calibration) -> str:
             f"A score of {fitted.threshold:.3g} or more passes. On held-out labels the precision "
             f"is {metrics['precision']:.2f} and the recall {metrics['recall']:.2f}."
         )
+    if images < FEW_CLUSTERS:
+        sentences.append(f"This rests on {images} images, which is too few to rely on.")
     return " ".join(sentences)

@@ -17,6 +17,9 @@ _TASKS: Mapping[str, Task] = {"score": "score", "winner": "compare", "ranking": 
 _VERDICT_ROLES = (*_TASKS, "expected", "p_a", "p_b", "status", "feedback")
 _CASE_ROLES = ("id", "image", "instruction", "response", "responses", "model", "models", "group")
 _RATER = re.compile(r"(human|rater|annotator)[\W_]*\d+", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"\s*((grand |sub-?)?totals?|sum|mean|average|avg|median):?\s*", re.IGNORECASE
+)
 _LARGEST = 1e9
 
 
@@ -79,7 +82,18 @@ class _Table:
         self.layout |= {role: names for role, names in found.items() if names}
 
     def read(self, task: Task, verdict_role: str | None) -> list[Judged]:
+        self._refuse_summary_row()
         return [self._judged(row, task, verdict_role) for row in self._rows]
+
+    def _refuse_summary_row(self) -> None:
+        """A spreadsheet's row of totals would pass for a case, and sway every figure."""
+        first_cells = [row.values.get(self.names[0]) for row in self._rows]
+        last = first_cells[-1]
+        if isinstance(last, str) and _SUMMARY.fullmatch(last) and first_cells.count(last) == 1:
+            raise InputError(
+                f'{self._rows[-1].origin}: "{last.strip()}" looks like a summary of the rows above '
+                "it. Delete that row, or rename it if it is a case."
+            )
 
     def _judged(self, row: Row, task: Task, verdict_role: str | None) -> Judged:
         entry = Entry(id=str(row.number), origin=row.origin, columns={})
