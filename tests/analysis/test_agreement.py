@@ -153,3 +153,7 @@ def test_another_judge_stands_in_for_labels_except_where_the_response_differs():
     theirs = table([1, 2, 4, 1], [()] * 4, responses=[("a",), ("b",), ("c",), ("edited",)])
     found = measure_between(ours, theirs, "score")
     assert (found.n, values(found)["pearson"], values(found)["mean_difference"]) == (3, 1, 1)
+
+
+def test_a_scale_can_be_given_before_there_is_any_label():
+    assert measure_agreement(table([3], [()]), "score", scale=Scale(0, 1)).n == 0
