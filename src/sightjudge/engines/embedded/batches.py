@@ -43,13 +43,12 @@ class Batches:
         if settings.precision == "int8":
             int8.check_support()
         model = Model.load(settings)
+        network = model.network
         if settings.precision == "int8":
             int8.quantise(model)
-        if not model.packs:
-            return cls(model, PlainPath(model))
-        if model.network.device.type == "cpu" and kernels.has_kernels(model.network.dtype):
-            kernels.use_kernels(model.network)
-        return cls(model, FastPath(model))
+        elif model.packs and network.device.type == "cpu" and kernels.has_kernels(network.dtype):
+            kernels.use_kernels(network, network.dtype)
+        return cls(model, FastPath(model) if model.packs else PlainPath(model))
 
     def answer_next(self, waiting: JobQueue) -> None:
         """Answers one batch from the front of `waiting`."""

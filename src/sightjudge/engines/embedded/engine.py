@@ -9,6 +9,7 @@ from concurrent.futures import InvalidStateError
 from typing import TYPE_CHECKING
 
 from sightjudge.engines.base import EngineSettings
+from sightjudge.engines.embedded.files import locate
 from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.engines.embedded.waiting import Job, JobQueue
 from sightjudge.records import Failure, Reply, Request, require_extra
@@ -51,6 +52,7 @@ class _Worker:
         self._identity = identity
         self._waiting = JobQueue()
         self._batches: Batches | None = None
+        self._uses_torch = False
         self._unfinished: set[Job] = set()
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
@@ -93,8 +95,10 @@ class _Worker:
 
     def _loaded(self) -> "Batches":
         if self._batches is None:
+            locate(self._settings.model)  # A wrong name need not wait for the imports.
             from sightjudge.engines.embedded.batches import Batches
 
+            self._uses_torch = True
             self._batches = Batches.load(self._settings)
         return self._batches
 
@@ -102,5 +106,5 @@ class _Worker:
         """Lets the thread finish its layer, since PyTorch aborts if Python exits beneath it."""
         for job in self._unfinished.copy():
             job.outcome.cancel()
-        if (thread := self._thread) and self._batches:
+        if (thread := self._thread) and self._uses_torch:
             thread.join(_EXIT_SECONDS)

@@ -47,27 +47,30 @@ def quantise(model: Model) -> None:
     """Replaces the network's linear layers, in place."""
     if not model.packs:
         raise InputError("--precision int8 does not support this architecture. Use bf16 or fp32.")
-    fallback = torch.bfloat16 if kernels.has_kernels(torch.bfloat16) else torch.float32
     for sample, names in _sample_inputs(model):
         layers = [model.network.get_submodule(name) for name in names]
-        rounder = _Rounder(_smoothing(sample, layers))
+        rounder = _Rounder(sample, layers)
         for name, layer in zip(names, layers, strict=True):
             narrow = _Int8Linear(layer, rounder)
-            good = _error(narrow(sample), layer(sample), layer.bias) <= _MOST_ERROR
-            model.network.set_submodule(name, narrow if good else kernels.Linear(layer, fallback))
+            if _error(narrow(sample), layer(sample), layer.bias) <= _MOST_ERROR:
+                model.network.set_submodule(name, narrow)
+    half = kernels.has_kernels(torch.bfloat16)
+    kernels.use_kernels(model.network, torch.bfloat16 if half else torch.float32)
 
 
 class _Rounder:
     """Rounds inputs to bytes, once for all the layers that read the same tensor."""
 
-    def __init__(self, smoothing: torch.Tensor) -> None:
-        self.smoothing = smoothing
+    def __init__(self, sample: torch.Tensor, layers: Sequence[torch.nn.Linear]) -> None:
+        self.centre = sample.median(0).values
+        self.smoothing = _smoothing(sample - self.centre, layers)
+        self._shift = -self.centre * self.smoothing
         self._last: tuple[weakref.ref[torch.Tensor], torch.Tensor, torch.Tensor] | None = None
 
     def __call__(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The bytes, and each token's scale."""
         if self._last is None or self._last[0]() is not inputs:
-            smooth = inputs * self.smoothing
+            smooth = torch.addcmul(self._shift, inputs, self.smoothing)
             largest = torch.maximum(smooth.amax(-1, True), -smooth.amin(-1, True))
             scales = largest.clamp_(min=_TINY) / 127
             torch.addcmul(torch.tensor(_ZERO + 0.5), smooth, 1 / scales, out=smooth)
@@ -83,7 +86,7 @@ class _Int8Linear(torch.nn.Module):
         super().__init__()
         weight = layer.weight / rounder.smoothing
         self._rounder = rounder
-        self._bias = None if layer.bias is None else layer.bias.detach().clone()
+        self._bias = layer(rounder.centre)
         self._scales = weight.abs().amax(1).clamp(min=_TINY) / 127
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
         self._weight = torch.ops.onednn.qlinear_prepack(
@@ -95,12 +98,9 @@ class _Int8Linear(torch.nn.Module):
         # The inputs must be unsigned: for signed ones oneDNN falls back on a very slow kernel.
         rounded, scales = self._rounder(inputs)
         weights = (self._weight, self._scales, self._zeros, None)
-        as_floats = (1.0, 0, torch.float32, "none", [], "")
         output: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, _ZERO, *weights, *as_floats
+            rounded, 1.0, _ZERO, *weights, 1.0, 0, torch.float32, "none", [], ""
         )
-        if self._bias is None:
-            return output.mul_(scales)
         return torch.addcmul(self._bias, output, scales, out=output)
 
 

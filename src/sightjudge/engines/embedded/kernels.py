@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.activations import GELUTanh
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
@@ -40,9 +41,11 @@ class Linear(torch.nn.Module):
             weight = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
         self.weight = weight
         self.bias = None if layer.bias is None else layer.bias.detach().to(dtype, copy=True)
+        self.then_gelu = False
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return _product(inputs.to(self.weight.dtype), self.weight, self.bias).to(inputs.dtype)
+        output = _product(inputs.to(self.weight.dtype), self.weight, self.bias, self.then_gelu)
+        return output.to(inputs.dtype)
 
 
 def linear_layers(network: Any) -> dict[str, torch.nn.Linear]:
@@ -55,26 +58,33 @@ def linear_layers(network: Any) -> dict[str, torch.nn.Linear]:
     }
 
 
-def use_kernels(network: Any) -> None:
-    """Replaces the linear layers that are left, and attention."""
-    dtype = network.dtype
+def use_kernels(network: Any, dtype: torch.dtype) -> None:
+    """Replaces attention and the linear layers that are left. They multiply in `dtype`."""
     for name in list(linear_layers(network)):
         network.set_submodule(name, Linear(network.get_submodule(name), dtype))
-    network.set_output_embeddings(Linear(network.get_output_embeddings(), dtype, pack=False))
-    AttentionInterface.register("sightjudge", _attend)
-    AttentionMaskInterface.register("sightjudge", sdpa_mask)
-    network.set_attn_implementation("sightjudge")
+    head = network.get_output_embeddings()
+    network.set_output_embeddings(Linear(head, network.dtype, pack=False))
+    for module in list(network.modules()):
+        first, activation = getattr(module, "fc1", None), getattr(module, "activation_fn", None)
+        if isinstance(first, Linear) and isinstance(activation, GELUTanh):
+            first.then_gelu, module.activation_fn = True, torch.nn.Identity()
+    name = f"sightjudge-{dtype}"
+    AttentionInterface.register(name, functools.partial(_attend, dtype))
+    AttentionMaskInterface.register(name, sdpa_mask)
+    network.set_attn_implementation(name)
     _keep_freed_memory()
 
 
 def _product(
-    inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None
+    inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None, gelu: bool = False
 ) -> torch.Tensor:
-    output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+    then, kind = ("gelu", "tanh") if gelu else ("none", "")
+    output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, then, [], kind)
     return output
 
 
 def _attend(
+    dtype: torch.dtype,
     module: torch.nn.Module,
     query: torch.Tensor,
     key: torch.Tensor,
@@ -88,8 +98,8 @@ def _attend(
     if attention_mask is not None and attention_mask.is_floating_point() and len(query) == 1:
         return _attend_in_tree(query[0], key[0], value[0], attention_mask[0, 0], scale)[None], None
     if attention_mask is None and causal is False and query.shape[2] >= _LONG:
-        tiles = [_attend_to_all(*tile, scale) for tile in zip(query, key, value, strict=True)]
-        return torch.stack(tiles), None
+        tiles = zip(query.to(dtype), key.to(dtype), value.to(dtype), strict=True)
+        return torch.stack([_attend_to_all(*tile, scale) for tile in tiles]).to(query.dtype), None
     return sdpa_attention_forward(module, query, key, value, attention_mask, **options)[0], None
 
 
@@ -112,7 +122,8 @@ def _attend_in_tree(
     """Most of a tree's mask is blocked, so each block of queries reads only the keys it sees."""
     heads, group = len(query), len(query) // len(key)
     blocks = []
-    for queries, rows in zip(query.split(_QUERY_BLOCK, 1), mask.split(_QUERY_BLOCK), strict=True):
+    for start in range(0, len(mask), _QUERY_BLOCK):
+        queries, rows = query[:, start : start + _QUERY_BLOCK], mask[start : start + _QUERY_BLOCK]
         keys, values = key, value
         if len(mask) > _QUERY_BLOCK:
             seen = (rows.amax(0) == 0).nonzero()[:, 0]
