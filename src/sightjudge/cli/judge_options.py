@@ -53,6 +53,12 @@ def _price(_context: click.Context, _flag: click.Parameter, text: str | None) ->
     return prices
 
 
+_BASE_URLS_FLAG = click.option(
+    "--base-url",
+    multiple=True,
+    metavar="URL",
+    help="The server of a hosted model. With several, give one for each, in order.",
+)
 _JUDGE_FLAGS = (
     click.option(
         "--judge",
@@ -61,12 +67,7 @@ _JUDGE_FLAGS = (
         help="PROVIDER:MODEL, a hub name or a folder. Several make a jury. "
         "[default: the embedded judge]",
     ),
-    click.option(
-        "--base-url",
-        multiple=True,
-        metavar="URL",
-        help="The server of a hosted judge. With several, give one for each, in order.",
-    ),
+    _BASE_URLS_FLAG,
     click.option(
         "--protocol",
         type=click.Choice(PROTOCOLS),
@@ -145,14 +146,22 @@ _RUNTIME_FLAGS = (
 
 def judge_options(command: Command) -> Command:
     """Adds the flags of a judge. The command receives `judge: JudgeOptions` and `runtime`."""
+    return _with_judge(command, _JUDGE_FLAGS)
 
+
+def model_options(command: Command) -> Command:
+    """Like `judge_options`, for a command that names its models and spells its sampling itself."""
+    return _with_judge(command, (_BASE_URLS_FLAG,))
+
+
+def _with_judge(command: Command, flags: Sequence[Callable[[Command], Command]]) -> Command:
     @functools.wraps(command)
     def with_judge(*arguments: Any, **values: Any) -> Any:
         runtime = _take_runtime(values)
         judge = JudgeOptions(**_take(JudgeOptions, values))
         return command(*arguments, judge=judge, runtime=runtime, **values)
 
-    return _with_flags(with_judge, _JUDGE_FLAGS + _ENGINE_FLAGS + _RUNTIME_FLAGS)
+    return _with_flags(with_judge, (*flags, *_ENGINE_FLAGS, *_RUNTIME_FLAGS))
 
 
 def engine_options(command: Command) -> Command:
@@ -191,7 +200,7 @@ _ENGINE_FIELDS = [field.name for field in fields(EngineSettings) if field.name !
 
 
 def _take(record: type[JudgeOptions | Runtime], values: dict[str, Any]) -> dict[str, Any]:
-    return {field.name: values.pop(field.name) for field in fields(record)}
+    return {field.name: values.pop(field.name) for field in fields(record) if field.name in values}
 
 
 def _take_runtime(values: dict[str, Any]) -> Runtime:

@@ -33,11 +33,11 @@ def print_summary(summary: Summary, *, task: Task, spec: JudgeSpec, price: Price
     for note, count in notes.items():
         if count:
             print_text(f"Note: {note} ({_count(count, 'case')})")
-    print_text(f"Used: {_describe(summary.usage, price)}")
+    print_text(f"Used: {describe_usage(summary.usage, price)}")
     if summary.spent.calls not in (0, summary.usage.calls):
-        print_text(f"Used by this command, with retries: {_describe(summary.spent, price)}")
+        print_text(f"Used by this command, with retries: {describe_usage(summary.spent, price)}")
     if projected := summary.projected():
-        print_text(f"Projected for the {summary.left:,} left: {_describe(projected, price)}")
+        print_text(f"Projected for the {summary.left:,} left: {describe_usage(projected, price)}")
     for caveat in judge_caveats(spec):
         print_text(caveat)
 
@@ -95,7 +95,7 @@ def _print_failures(summary: Summary, heading: str) -> None:
         print_text(f"  {_shorten(summary.examples[reason], _LONGEST_MESSAGE)}")
 
 
-def _describe(usage: Usage, price: Price) -> str:
+def describe_usage(usage: Usage, price: Price) -> str:
     parts = [_count(usage.calls, "call")]
     if usage.cache_hits:
         parts.append(f"{usage.cache_hits:,} from the cache")

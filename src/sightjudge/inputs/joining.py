@@ -32,7 +32,7 @@ class Dataset:
         if by_position and entry.instruction and (known.instruction or "") not in entry.instruction:
             entry.problem = f"it has no id, and {known.origin} has another instruction."
         # A harness often copies the dataset's paths, which do not hold from its own folder.
-        if known.images is not None and not (entry.images and all(map(_exists, entry.images))):
+        if known.images is not None and not (entry.images and all(map(exists, entry.images))):
             entry.images = known.images
         if known.problem and not entry.problem:
             entry.problem = f"{known.origin}: {known.problem}"
@@ -47,6 +47,6 @@ class Dataset:
         self._entries.close()
 
 
-def _exists(image: Image) -> bool:
+def exists(image: Image) -> bool:
     source = image.source
     return isinstance(source, bytes) or is_url(source) or is_file(source)

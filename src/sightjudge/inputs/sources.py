@@ -161,7 +161,6 @@ def _with_shared_images(rows: Iterator[Row], column: str) -> Iterator[Row]:
 def check_columns(table: Table, dataset: Table | None) -> str | None:
     """Refuses a table that lacks a part. Returns the instruction for rows, if it has none."""
     joined = dataset.layout if dataset else {}
-    parts = {**joined, **table.layout}
     if not (table.layout.get("response") or table.layout.get("responses")):
         raise table.lacking(
             "responses to judge",
@@ -172,6 +171,12 @@ def check_columns(table: Table, dataset: Table | None) -> str | None:
         raise (dataset if table.layout.get("id") else table).lacking(
             "id column for --join to match by", "Name it with --column id=NAME."
         )
+    return check_question_columns(table, joined)
+
+
+def check_question_columns(table: Table, joined: Layout) -> str | None:
+    """The part of `check_columns` that holds for a table of questions too."""
+    parts = {**joined, **table.layout}
     if "image" not in parts:
         raise table.lacking(
             "image column",

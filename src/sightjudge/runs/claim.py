@@ -41,7 +41,7 @@ def claim(folder: Path, manifest: Manifest) -> Iterator[bool]:
     """Holds the folder for this process, and says whether there is a run in it to resume."""
     _refuse_strangers(folder)
     existed = folder.exists()
-    lock = _lock(folder)
+    lock = lock_folder(folder)
     is_new = not (folder / MANIFEST).exists()
     try:
         resuming = can_resume(folder, manifest)
@@ -83,7 +83,7 @@ def _refuse_strangers(folder: Path) -> None:
         )
 
 
-def _lock(folder: Path) -> FileLock:
+def lock_folder(folder: Path) -> FileLock:
     """The system lifts this lock when its process ends, in whatever way."""
     lock = FileLock(folder / _LOCK, timeout=0)
     try:
@@ -91,7 +91,7 @@ def _lock(folder: Path) -> FileLock:
         lock.acquire()
     except Timeout:
         raise InputError(
-            f"Another process is judging into {folder}, and holds its lock. "
+            f"Another process is writing into {folder}, and holds its lock. "
             "Wait for it to end, or give another --out."
         ) from None
     except OSError as error:

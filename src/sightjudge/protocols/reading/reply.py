@@ -43,7 +43,7 @@ class Reading:
 
 def read_reply(reply: Reply, case: Case, prompt: str = "") -> Reading | Failure:
     """The verdict that the judge gave in its own voice, outside its reasoning, and stood by."""
-    if failure := _unfinished(reply.finish_reason):
+    if failure := unfinished(reply.finish_reason):
         return failure
     judged = [*case.responses, case.instruction, case.reference or "", case.context or ""]
     sources = Sources(judged, prompt)
@@ -81,7 +81,7 @@ def _unmarked(text: str, case: Case, marked: Sequence[Statement]) -> list[Statem
     ]
 
 
-def _unfinished(finish_reason: str) -> Failure | None:
+def unfinished(finish_reason: str) -> Failure | None:
     """Even a whole verdict in such a reply may be a draft, or the first digit of `10`."""
     ending = finish_reason.lower()
     if ending.startswith(_CUT_OFF):
