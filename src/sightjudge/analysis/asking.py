@@ -1,0 +1,148 @@
+"""Has a model write a text for each of many requests, and never asks twice for one it has."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from sightjudge.engines.base import Engine, EngineSettings, Runtime
+from sightjudge.engines.budget import Budget
+from sightjudge.engines.build import check_settings, default_concurrency, is_hosted, open_engine
+from sightjudge.engines.embedded.identity import model_identity
+from sightjudge.inputs.image_files import BadImage, digest, is_url
+from sightjudge.judges.options import JudgeOptions
+from sightjudge.judges.retired import refuse_retired
+from sightjudge.judges.together import all_of
+from sightjudge.judges.trained import resolve_model
+from sightjudge.protocols.reading.reasoning import hide_reasoning
+from sightjudge.protocols.reading.reply import unfinished
+from sightjudge.protocols.reading.sources import Sources
+from sightjudge.protocols.reading.text import HIDDEN
+from sightjudge.records import Failure, Image, Reply, Request, RunStopped
+from sightjudge.records.formats import check_format
+from sightjudge.runs.blocking import run_blocking
+from sightjudge.runs.cases import short_hash
+from sightjudge.runs.claim import lock_folder
+from sightjudge.runs.progress import Advance, show_progress
+from sightjudge.runs.runner import stopping_on_disk_errors
+from sightjudge.runs.storage import Log, read_lines
+
+REPLIES = "replies.jsonl"
+
+_FORMAT, _VERSION = "sightjudge-reply", 1
+
+
+def writer_settings(name: str, base_url: str | None, options: JudgeOptions) -> EngineSettings:
+    """The engine of a model that is to write, with the engine's flags among `options`."""
+    refuse_retired(name, base_url)
+    settings = EngineSettings(model=name, base_url=base_url, max_pixels=options.max_pixels)
+    if is_hosted(name):
+        settings = replace(settings, extra_body=options.extra_body)
+    else:
+        model, tiles = resolve_model(name), options.tiles or settings.tiles
+        settings = replace(settings, model=model, precision=options.precision, tiles=tiles)
+    check_settings(settings)
+    return settings
+
+
+class Asker:
+    """Keeps each text in a folder's `replies.jsonl` as it arrives. A failure is not kept."""
+
+    def __init__(self, folder: Path, runtime: Runtime, budget: Budget) -> None:
+        self._path, self._runtime, self._budget = folder / REPLIES, runtime, budget
+        self._known: dict[str, str | Failure] = {}
+        for line in read_lines(self._path):
+            check_format(line, _FORMAT, _VERSION, self._path)
+            if isinstance(line.get("text"), str):
+                self._known[str(line.get("key"))] = line["text"]
+
+    def known(
+        self, model: EngineSettings, requests: Sequence[Request]
+    ) -> list[str | Failure | None]:
+        """What each request has come to. None is one that has not been asked."""
+        return [self._known.get(key) for key in _keys(model, requests)]
+
+    def ask(
+        self, model: EngineSettings, requests: Sequence[Request], label: str
+    ) -> list[str | Failure]:
+        """Equal requests are asked once. If it raises `RunStopped`, what arrived is kept."""
+        keys = _keys(model, requests)
+        waiting = {k: r for k, r in zip(keys, requests, strict=True) if k not in self._known}
+        if waiting:
+            engine = open_engine(model, self._runtime, self._budget)
+            count = self._runtime.concurrency or default_concurrency(model.model)
+            with self._log() as log, show_progress(label, len(waiting)) as advance:
+                run_blocking(self._ask(engine, iter(waiting.items()), count, log, advance))
+        return [self._known[key] for key in keys]
+
+    async def _ask(
+        self,
+        engine: Engine,
+        waiting: Iterator[tuple[str, Request]],
+        count: int,
+        log: Log,
+        advance: Advance,
+    ) -> None:
+        stops: list[RunStopped] = []
+
+        async def work() -> None:
+            while not stops and (job := next(waiting, None)):
+                key, request = job
+                try:
+                    text = self._known[key] = _text(await engine(request))
+                except RunStopped as stop:
+                    stops.append(stop)
+                    return
+                if isinstance(text, str):
+                    log.append({"format": _FORMAT, "version": _VERSION, "key": key, "text": text})
+                advance(isinstance(text, Failure))
+
+        try:
+            await all_of(work() for _ in range(count))
+        finally:
+            await engine.aclose()
+        if stops:
+            raise stops[0]
+
+    @contextmanager
+    def _log(self) -> Iterator[Log]:
+        lock = lock_folder(self._path.parent)
+        try:
+            with stopping_on_disk_errors(self._path.parent), closing(Log(self._path)) as log:
+                yield log
+        finally:
+            lock.release()
+
+
+def _keys(model: EngineSettings, requests: Sequence[Request]) -> list[str]:
+    """Stored replies are found by this recipe: keep it so. A server may move, so is not in it."""
+    name = model.model if is_hosted(model.model) else model_identity(model)
+    engine = [name, dict(model.extra_body), model.max_pixels, model.precision, model.tiles]
+    return [
+        short_hash(
+            json.dumps([engine, asdict(request.sampling)], sort_keys=True),
+            *(part if isinstance(part, str) else _image_key(part) for part in request.parts),
+        )
+        for request in requests
+    ]
+
+
+def _image_key(image: Image) -> str:
+    try:
+        source = image.source
+        return source if isinstance(source, str) and is_url(source) else digest(image)
+    except BadImage as error:  # The engine fails it, in the same words.
+        return str(error)
+
+
+def _text(reply: Reply | Failure) -> str | Failure:
+    """The whole reply without its reasoning. Half of one would be judged as a poor answer."""
+    if isinstance(reply, Failure):
+        return reply
+    if failure := unfinished(reply.finish_reason):
+        advice = " Raise --max-tokens." if reply.finish_reason == "length" else ""
+        message = f"The reply was not finished ({reply.finish_reason:.40}).{advice}"
+        return Failure(reason=failure.reason, message=message, replies=(reply,))
+    text = hide_reasoning(reply.text, Sources()).replace(HIDDEN, "").strip()
+    return text or Failure(reason="empty", message="The reply holds no answer.", replies=(reply,))

@@ -1,0 +1,1 @@
+"""The protocols of the two papers, and their way of building a benchmark."""
