@@ -23,7 +23,7 @@ _LONGEST_TEMPLATE = 1_000_000
 _RUBRIC_PLACEHOLDERS = {"rubric", "criterion", "levels", "level_1"}
 
 _LARGER_JUDGE = "a large judge such as --judge openai:gpt-6-luna, or make one with sightjudge train"
-_UNTUNED_PROBE = (
+UNTUNED_PROBE = (
     "An untuned small judge checks facts against the image but ignores the rubric: it can't judge "
     f"style, completeness or reasoning, and is weak on charts. For those, use {_LARGER_JUDGE}."
 )
@@ -59,7 +59,7 @@ def describe_model(
         if card and card.protocol["name"] == protocol["name"]:
             caveats = list(card.caveats)
         else:
-            caveats = [_UNTUNED_PROBE if protocol["name"] == "probe" else _UNTUNED_WRITER]
+            caveats = [UNTUNED_PROBE if protocol["name"] == "probe" else _UNTUNED_WRITER]
     prompts = protocol.get("prompts", {})
     if options.template and protocol["name"] != "probe" and not _show_rubric(prompts):
         caveats.append(_NO_RUBRIC)

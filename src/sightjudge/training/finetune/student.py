@@ -45,7 +45,7 @@ class Student:
         for module in _trained_modules(network, settings.method):
             module.float().requires_grad_(True)
         if settings.recompute:
-            network.gradient_checkpointing_enable({"use_reentrant": False})
+            network.activation_checkpointing_enable({"use_reentrant": False})
         if self._half and network.device.type == "cpu":
             network.set_attn_implementation("eager")  # The fused kernel is half as fast in bf16.
         network.get_decoder().train()
