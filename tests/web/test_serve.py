@@ -166,8 +166,9 @@ async def test_of_200_callers_each_gets_its_own_verdict_or_a_429():
     async with serving(judge, concurrency=8, queue=12) as client:
         calls = [asyncio.create_task(ask(number)) for number in range(200)]
         await until(lambda: sum(call.done() for call in calls) == 180)
-        assert len(judge.cases) == 8, "the judge has them together, and so can batch them"
+        await until(lambda: len(judge.cases) >= 8)
         assert (await (await client.get("/health")).json())["held"] == 20
+        assert len(judge.cases) == 8, "the other 12 wait their turn"
         judge.gate.set()
         answers = await asyncio.gather(*calls)
         assert (await post(client, CASE))[0] == 200

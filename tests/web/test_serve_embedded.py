@@ -1,6 +1,8 @@
 import asyncio
 
 import aiohttp
+from support.tiny_models import save_tiny_model
+from support.web import picture
 
 from sightjudge.engines.embedded.batches import Batches
 from sightjudge.judges.build import open_judge
@@ -9,8 +11,6 @@ from sightjudge.judges.spec import describe_judge
 from sightjudge.web.guard import Address
 from sightjudge.web.listen import listening
 from sightjudge.web.serve import JudgeServer
-from support.tiny_models import save_tiny_model
-from support.web import picture
 
 
 async def test_concurrent_callers_share_the_embedded_models_batches(tmp_path, monkeypatch):

@@ -182,7 +182,7 @@ def _settle_scale(results: Sequence[Result], labels: Sequence[Label], given: Sca
             f"This run has labels on the scale {used}, and two scales cannot be mixed. "
             "Leave out --scale, or label a copy of the run without its labels.jsonl."
         )
-    in_file = (float(value) for result in results for value in result.item.human)
+    in_file = {float(value) for result in results for value in result.item.human}
     scale = scale_of_labels(in_file, given or used)
     if scale.lowest < 0 or scale.highest > _HIGHEST_LABEL:
         raise InputError(

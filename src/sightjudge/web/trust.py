@@ -43,12 +43,10 @@ def trust_panels(shown: ShownRun) -> list[Panel]:
 
 def _agreement(shown: ShownRun, stored: Stored | None) -> list[Panel]:
     """What `agree` last found if that still holds, or else what the run's own labels say."""
-    if stored is None:
-        scale = shown.scale if shown.run.task == "score" else None
-        stored = measure_agreement(
-            shown.rows, shown.run.task, scale=scale, by_group=False
-        ).to_json()
-    if not stored["n"]:
+    if stored is None and any(row.human and row.verdict is not None for row in shown.rows):
+        found = measure_agreement(shown.rows, shown.run.task, scale=shown.scale, by_group=False)
+        stored = found.to_json()
+    if stored is None or not stored["n"]:
         sentence = (
             "Nothing has measured this judge against people, so its verdicts may be far from "
             "theirs. Label some cases, and then measure it:"
