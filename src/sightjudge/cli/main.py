@@ -1,5 +1,6 @@
 """The `sightjudge` command. A subcommand's module is imported only when it runs."""
 
+import gc
 import importlib
 from typing import Any
 
@@ -75,3 +76,5 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="sightjudge", message="%(package)s %(version)s")
 def main() -> None:
     """A vision-language model judges what other models say about images."""
+    # A run makes many short-lived records and few cycles. The default spends 6% of it collecting.
+    gc.set_threshold(20_000)
