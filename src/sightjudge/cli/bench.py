@@ -1,7 +1,7 @@
 """`sightjudge bench`."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from sightjudge.analysis.bench.judging import MOST_RUNS, Plan, slug
 from sightjudge.analysis.bench.report import Report
 from sightjudge.cli.analysis_options import PATH, json_option
 from sightjudge.cli.bench_output import print_report
+from sightjudge.cli.column_option import column_option
 from sightjudge.cli.judge_options import model_options
 from sightjudge.cli.main import EXIT_SOME_FAILED
 from sightjudge.cli.output import print_json, print_message, print_table
@@ -42,6 +43,7 @@ _Command = Callable[..., Any]
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+_column_option = column_option("response=my_output")
 _image_dir_option = click.option(
     "--image_dir",
     "--image_root",
@@ -78,6 +80,7 @@ def _judging_options(temperature: float, top_p: float) -> Callable[[_Command], _
         click.option("--top_p", "--top-p", type=float, default=top_p, show_default=True),
         click.option("--max-tokens", type=int, metavar="N", help="The longest reply allowed."),
         _image_dir_option,
+        _column_option,
         click.option(
             "--runs",
             type=click.IntRange(1, MOST_RUNS),
@@ -151,6 +154,7 @@ def mllm_command(
     padder: str | None,
     labels: Path | None,
     image_dir: Path | None,
+    columns: Mapping[str, str],
     as_json: bool,
     **flags: Any,
 ) -> None:
@@ -161,11 +165,12 @@ def mllm_command(
     if describer and setting != prompts.VISION_EXPERT:
         raise click.UsageError(f'--describer needs --setting "{prompts.VISION_EXPERT}".')
     judging = (padder, setting != prompts.NO_COT, flags["sample"], flags["runs"] > 1)
-    if not model and any((*judging, flags["judge"].template, flags["judge"].protocol)):
+    if model is None and any((*judging, flags["judge"].template, flags["judge"].protocol)):
         raise click.UsageError("Those flags are for judging. Name a judge with --model.")
-    plan = _plan([model, describer, padder], setting, **flags) if model else None
+    plan = _plan([model, describer, padder], setting, **flags) if model is not None else None
     paths = find_files(data, subset, mode)
-    files = [with_benchmark_labels(_read(path, mode, image_dir), labels) for path in paths]
+    options = ReadOptions(columns=columns, image_root=image_dir)
+    files = [with_benchmark_labels(_read(path, mode, options), labels) for path in paths]
     if labels and not any(item.human for file in files for item in file.items):
         raise InputError(f"No label in {labels} is for one of these cases. Check the file's mode.")
     if padder and all(file.task != "score" for file in files):
@@ -181,8 +186,8 @@ def mllm_command(
     _finish("MLLM-as-a-Judge", reports, plan, as_json)
 
 
-def _read(path: Path, mode: str | None, image_dir: Path | None) -> BenchFile:
-    file = read_file(path, image_dir)
+def _read(path: Path, mode: str | None, options: ReadOptions) -> BenchFile:
+    file = read_file(path, options)
     if {"orig_criteria", "task_description"} & file.items[0].columns.keys():
         raise InputError(f"{path} is Prometheus-Vision's. Use `sightjudge bench prometheus`.")
     if mode not in (None, MODES[file.task], *words_of(path.stem)):
@@ -214,6 +219,7 @@ def prometheus_command(
     reference_judge: str | None,
     family: str,
     image_dir: Path | None,
+    columns: Mapping[str, str],
     as_json: bool,
     **flags: Any,
 ) -> None:
@@ -223,7 +229,7 @@ def prometheus_command(
     measured against a reference judge, and against any labels.
     """
     plan = _plan([model, reference_judge], "prometheus", **flags)
-    files = [read_file(path, image_dir) for path in paths]
+    files = [read_file(path, ReadOptions(columns=columns, image_root=image_dir)) for path in paths]
     found = (prometheus.run_benchmark(file, plan, family, reference_judge) for file in files)
     _finish("Prometheus-Vision", [report for each in found for report in each], plan, as_json)
 
@@ -274,9 +280,12 @@ def _finish(paper: str, reports: Sequence[Report], plan: Plan | None, as_json: b
 @click.option("--out", type=_FOLDER, required=True, metavar="DIR", help="The benchmark's folder.")
 @click.option("--seed", type=int, default=0, show_default=True)
 @_image_dir_option
-def split_command(paths: Sequence[Path], out: Path, seed: int, image_dir: Path | None) -> None:
+@_column_option
+def split_command(
+    paths: Sequence[Path], out: Path, seed: int, image_dir: Path | None, columns: Mapping[str, str]
+) -> None:
     """Deal models' answers into score, pair and batch sets."""
-    answers = list(read_items(paths, "score", ReadOptions(image_root=image_dir)))
+    answers = list(read_items(paths, "score", ReadOptions(columns=columns, image_root=image_dir)))
     _write(building.split_answers(answers, out, seed))
 
 

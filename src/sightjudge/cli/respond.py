@@ -91,7 +91,8 @@ def command(
 
 def _print_replies(questions: Sequence[Entry], replies: respond.Replies) -> bool:
     """Returns whether any failed."""
-    rows, examples = [], {}
+    rows = []
+    examples: dict[str, str] = {}
     for name, texts in replies.items():
         words = [len(text.split()) for text in texts if isinstance(text, str)]
         left = texts.count(None)

@@ -42,6 +42,13 @@ def test_a_family_chooses_the_rubric(answers, bench, cli, results, family, rubri
     assert report["published"] == []
 
 
+def test_the_labels_may_have_any_column_but_not_a_misspelt_one(answers, bench, results):
+    write_rows(answers, [row | {"mine": 6 - row["human"]} for row in read_rows(answers)])
+    (report,) = results(bench("prometheus", answers, "--column", "human=mine", "--json"))
+    assert report["metrics"]["pearson"]["value"] == pytest.approx(-stats.pearsonr(OURS, PEOPLE)[0])
+    assert bench("prometheus", answers, "--column", "human=nime").exit_code == 2
+
+
 def test_a_judge_that_is_its_own_reference_is_asked_again(answers, bench, server):
     assert bench("prometheus", answers, "--reference-judge", "openai:m").exit_code == 0
     assert len(server.calls) == 12

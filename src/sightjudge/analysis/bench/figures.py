@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from sightjudge.analysis.bootstrap import Estimate, Floats, bootstrap, mean_of_defined
+from sightjudge.analysis.bootstrap import Codes, Estimate, Floats, bootstrap, mean_of_defined
 from sightjudge.analysis.judged import Judged, clusters, split
-from sightjudge.analysis.measures.base import MeasuresOf
+from sightjudge.analysis.measures.base import Measures, MeasuresOf
 from sightjudge.analysis.measures.pairs import PairMeasures
 from sightjudge.analysis.measures.rankings import RankingMeasures
 from sightjudge.analysis.measures.scores import Basis, ScoreMeasures
@@ -91,14 +91,17 @@ class _Statistic:
     def __init__(self, runs: Runs, measures_of: MeasuresOf, names: Sequence[str]) -> None:
         self._place = {row: index for index, row in enumerate(chain(*runs))}
         self._names = names
-        self._runs = [
-            {
-                key: (np.array([self._place[row] for row in part]), measures_of(part))
-                for key, part in {**split(run, _source), _POOLED: run}.items()
-            }
-            for run in runs
-            if run
-        ]
+        self._measures_of = measures_of
+        self._runs = [self._parts(run) for run in runs if run]
+
+    def _parts(self, run: Sequence[Judged]) -> dict[str | int, tuple[Codes, Measures]]:
+        """For each source and for the whole run: where its rows are, and their measures."""
+        parts: dict[str | int, Sequence[Judged]] = {_POOLED: run}
+        parts.update(split(run, _source).items())
+        return {
+            key: (np.array([self._place[row] for row in part]), self._measures_of(part))
+            for key, part in parts.items()
+        }
 
     def __call__(self, weights: Floats) -> dict[tuple[str | int, str], Floats]:
         runs = self._by_run(weights)

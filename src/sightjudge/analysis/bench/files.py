@@ -73,9 +73,11 @@ def _benchmark_files(folder: Path) -> list[Path]:
     return sorted(path for path in paths if words_of(path.stem) - SUBSETS.keys() in _ONE_MODE)
 
 
-def read_file(path: Path, image_root: Path | None) -> BenchFile:
+def read_file(path: Path, options: ReadOptions) -> BenchFile:
     """A bad label is set aside and counted, where `score` would refuse the file for it."""
-    table = Table(path, ReadOptions(image_root=image_root))
+    table = Table(path, options)
+    if "human" in table.unmatched:
+        raise table.lacking(f'column "{options.columns["human"]}"', "Correct --column human=.")
     listed = table.layout.get("responses")
     entries = list(table.entries())
     counts = [len(entry.responses) for entry in entries]
@@ -83,7 +85,7 @@ def read_file(path: Path, image_root: Path | None) -> BenchFile:
         few, more = (entries[counts.index(pick(counts))].origin for pick in (min, max))
         raise InputError(f"{more} has several responses and {few} has not. Split the file by mode.")
     task: Task = "rank" if max(counts) > 2 else "compare" if max(counts) == 2 else "score"
-    unlabelled = ReadOptions(columns={"human": ""}, image_root=image_root)
+    unlabelled = replace(options, columns={**options.columns, "human": ""})
     items = list(read_items([path], task, unlabelled))
     bad = []
     for index, (item, entry) in enumerate(zip(items, entries, strict=True)):
@@ -116,7 +118,7 @@ def with_benchmark_labels(file: BenchFile, labels: Path | None) -> BenchFile:
     if labels is None:
         return file
     found: dict[Hashable, list[Item]] = {}
-    for item in read_file(labels, None).items:
+    for item in read_file(labels, ReadOptions()).items:
         found.setdefault(_case_key(item), []).append(item)
     items = [
         replace(item, human=_twin_label(item, found.get(_case_key(item), [])))

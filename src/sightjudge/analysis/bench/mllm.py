@@ -16,7 +16,7 @@ from sightjudge.analysis.respond import seeded_sample
 from sightjudge.engines.build import is_hosted
 from sightjudge.inputs.joining import exists
 from sightjudge.judges.spec import JudgeSpec, describe_judge, leaves
-from sightjudge.judges.trained import read_card
+from sightjudge.judges.trained import DEFAULT_JUDGE, read_card
 from sightjudge.protocols.templates import placeholders
 from sightjudge.records import Failure, InputError, Item, Request, Sampling, Task
 
@@ -39,6 +39,7 @@ _PUBLISHED: dict[Task, tuple[Published, ...]] = {
         Published("GPT-4V", _WHOLE, {"pearson": 0.490}),
         Published("GPT-4V", "its first 10 sources", {"pearson": 0.557}),
         Published("Gemini Pro Vision 1.0", _WHOLE, {"pearson": 0.304}),
+        Published("LLaVA-Critic 7B", f"{_WHOLE} (Xiong et al. 2024)", {"pearson": 0.314}),
         Published("LLaVA-1.5 13B", "coco", {"pearson": 0.247}),
         Published("LLaVA-1.5 13B", "mathvista", {"pearson": 0.093}),
     ),
@@ -117,7 +118,7 @@ def _describe(task: Task, plan: Plan, setting: str) -> tuple[JudgeSpec, bool]:
     options, name = plan.options, plan.options.judge[0]
     if options.protocol and setting != prompts.NO_COT:
         raise InputError("--setting changes the paper's prompt. Leave out either it or --protocol.")
-    trained = not is_hosted(name) and read_card(name) is not None
+    trained = name == DEFAULT_JUDGE or (not is_hosted(name) and read_card(name))
     if options.protocol or (trained and setting == prompts.NO_COT and not options.template):
         return describe_judge(options, task), True
     prompt = {task: prompts.judge_prompt(setting, task)}
@@ -208,7 +209,9 @@ def _of_the_data(file: BenchFile, figures: Figures) -> Iterator[str]:
         first = _METRICS[file.task][0]
         count = sum(part.metrics[first].value is not None for part in figures.sources.values())
         if count != len(_SOURCES):
-            yield f"Sources that have a figure: {count}. The paper's mean is over {len(_SOURCES)}."
+            yield f"Sources in the mean: {count}. The paper's mean is over {len(_SOURCES)}."
+        if undefined := len(figures.sources) - count:
+            yield f"Sources whose figure is undefined, and is left out of the mean: {undefined}."
         yield _OF_THE_METRIC[file.task]
 
 
@@ -226,8 +229,8 @@ def _of_the_judge(plan: Plan, choices: Choices, spec: JudgeSpec, own: bool) -> I
         yield f"{choices.describer} wrote the descriptions that the file lacks, not GPT-4V."
     if sampling := protocol.get("sampling"):
         yield (
-            f"Temperature is {sampling['temperature']:g} and top-p {sampling['top_p']:g}. The paper "
-            "ran GPT-4V at 0.9 and 0.9. Its README says 0.4 and 0.2, which its script swaps."
+            f"Temperature is {sampling['temperature']:g} and top-p {sampling['top_p']:g}. The "
+            "paper ran GPT-4V at 0.9 and 0.9. Its README says 0.4 and 0.2, which its script swaps."
         )
         if sampling.get("max_tokens") != _MAX_TOKENS:
             yield f"Replies are not capped at the script's {_MAX_TOKENS:,} tokens (--max-tokens)."

@@ -53,7 +53,8 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         data = asdict(self)
-        return data.pop("figures") | data
+        figures = data.pop("figures")
+        return {**data, **figures}
 
 
 def left_out(figures: Figures, bad_labels: Sequence[str]) -> list[str]:
