@@ -121,7 +121,7 @@ def _hallucinations(first: Run) -> Iterator[str]:
 
 def general_differences(plan: Plan) -> Iterator[str]:
     if plan.sample:
-        yield f"Only a sample of up to {plan.sample:,} ids was judged."
+        yield f"Only a sample of the cases was judged (--sample {plan.sample})."
     if plan.options.template:
         yield f"The prompt is the one in {plan.options.template}."
     if plan.options.max_pixels:
