@@ -1,8 +1,8 @@
 """Linear layers in 8 bits, with care for the few channels and tokens that have huge values.
 
-Each token gets its own scale, so no prompt sways another. Large channels are shrunk, and their
-weights grown to match (SmoothQuant, Xiao et al. 2023). A layer that still errs much on a built-in
-sample keeps its floating-point weights.
+Each token gets its own scale, so no prompt sways another. Channels are centred, and large ones
+are shrunk while their weights grow to match (SmoothQuant, Xiao et al. 2023), both by a built-in
+sample. Layers that bear rounding badly multiply in bf16.
 """
 
 import functools
@@ -18,6 +18,9 @@ from sightjudge.engines.embedded import kernels
 from sightjudge.engines.embedded.model import Model
 from sightjudge.engines.embedded.packed import packed_states
 from sightjudge.records import Image, InputError, Request
+
+Layers = dict[str, torch.nn.Linear]
+"""By their names in the network."""
 
 _MOST_ERROR = 0.02
 """Of a layer's output on the sample, relative to that output."""
@@ -47,10 +50,9 @@ def quantise(model: Model) -> None:
     """Replaces the network's linear layers, in place."""
     if not model.packs:
         raise InputError("--precision int8 does not support this architecture. Use bf16 or fp32.")
-    for sample, names in _sample_inputs(model):
-        layers = [model.network.get_submodule(name) for name in names]
-        rounder = _Rounder(sample, layers)
-        for name, layer in zip(names, layers, strict=True):
+    for sample, layers in _sample_inputs(model, _candidates(model.network)):
+        rounder = _Rounder(sample, [*layers.values()])
+        for name, layer in layers.items():
             narrow = _Int8Linear(layer, rounder)
             if _error(narrow(sample), layer(sample), layer.bias) <= _MOST_ERROR:
                 model.network.set_submodule(name, narrow)
@@ -104,9 +106,22 @@ class _Int8Linear(torch.nn.Module):
         return torch.addcmul(self._bias, output, scales, out=output)
 
 
-def _sample_inputs(model: Model) -> list[tuple[torch.Tensor, list[str]]]:
-    """Runs the sample. Returns some rows of each tensor that layers read, with their names."""
-    found: list[tuple[torch.Tensor, list[str]]] = []
+def _candidates(network: Any) -> Layers:
+    """The vision tower's layers, and of the decoder's only those that widen into an MLP.
+
+    These are half of the decoder's work. Rounding all of it nearly triples the drift in log-odds.
+    """
+    decoding = set(network.get_decoder().modules())
+    return {
+        name: layer
+        for name, layer in kernels.linear_layers(network).items()
+        if layer not in decoding or layer.out_features >= 2 * layer.in_features
+    }
+
+
+def _sample_inputs(model: Model, layers: Layers) -> list[tuple[torch.Tensor, Layers]]:
+    """Runs the sample. Returns some rows of each tensor that layers read, with those layers."""
+    found: list[tuple[torch.Tensor, Layers]] = []
     last: Any = None
 
     def record(name: str, _: torch.nn.Module, arguments: tuple[torch.Tensor]) -> None:
@@ -115,12 +130,12 @@ def _sample_inputs(model: Model) -> list[tuple[torch.Tensor, list[str]]]:
             last = arguments[0]
             rows = last.flatten(end_dim=-2)
             chosen = torch.linspace(0, len(rows) - 1, min(len(rows), _SAMPLED_ROWS))
-            found.append((rows[chosen.long()], []))
-        found[-1][1].append(name)
+            found.append((rows[chosen.long()], {}))
+        found[-1][1][name] = layers[name]
 
     hooks = [
         layer.register_forward_pre_hook(functools.partial(record, name))
-        for name, layer in kernels.linear_layers(model.network).items()
+        for name, layer in layers.items()
     ]
     prompt = model.encode(Request(parts=(_sample_image(), _SAMPLE_TEXT)))
     packed_states(model, [prompt], model.image_features)
