@@ -68,12 +68,13 @@ def test_a_trained_folder_judges_as_its_labels_did(cli, tiny, template, tmp_path
     good, bad = judged(out, tmp_path, "good"), judged(out, tmp_path, "bad")
     assert good.score > bad.score
     assert protocol != "feedback" or good.feedback == "So."
+    assert "Too few held-out images to tell" in result.stdout
     assert "| Pearson |" in (out / "README.md").read_text(encoding="utf-8")
 
 
 def test_it_says_so_when_training_did_not_help(cli, tiny, tmp_path):
-    data = write_rows(tmp_path)
-    idle = ("--epochs", 1, "--learning-rate", 1e-12, "--precision", "fp32", "--heldout", 0.4)
+    data = write_rows(tmp_path, 20)
+    idle = ("--epochs", 1, "--learning-rate", 1e-12, "--precision", "fp32", "--heldout", 0.6)
 
     result = cli("train", data, "--out", tmp_path / "judge", "--model", tiny, *idle)
 

@@ -15,7 +15,8 @@ from sightjudge.records import Example, InputError
 
 Encoded = tuple[Example, Prompt]
 
-_PASS_TOKENS = 1536
+_PASS_TOKENS = 768
+"""The time and memory of attention grow with the square of this."""
 
 
 def passes(model: Model, examples: Sequence[Example]) -> Iterator[list[Encoded]]:

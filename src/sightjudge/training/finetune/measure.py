@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sightjudge.analysis.agreement import measure_agreement
+from sightjudge.analysis.audit.base import FEWEST_IMAGES
 from sightjudge.analysis.bootstrap import Estimate, estimate_mean
 from sightjudge.analysis.judged import Judged, clusters, split
 from sightjudge.analysis.scale import FIVE_POINTS
@@ -50,6 +51,12 @@ def measure_gain(before: Sequence[Judged], after: Sequence[Judged]) -> Gain:
         Figure(name=f"Follows the rubric: {kind}", n=n, before=earlier[kind][1], after=share)
         for kind, (n, share) in rubric_following(after).items()
     ]
+    if (images := len(set(clusters(after)))) < FEWEST_IMAGES:
+        finding = (
+            f"Too few held-out images to tell whether training helped: {images}, where it takes "
+            f"{FEWEST_IMAGES}. Add labelled images, or raise --heldout."
+        )
+        return Gain(figures=figures, finding=finding)
     difference = new.versus.metrics["pearson"] if new.versus else Estimate()
     return Gain(figures=figures, finding=_finding(readable, figures[1], difference))
 
