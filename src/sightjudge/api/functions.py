@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, overload
 
-from sightjudge.api.judge import CASE_KEYWORDS, Judge, JudgeName, RubricLike
+from sightjudge.api.judge import CASE_KEYWORDS, Judge, JudgeName, RubricLike, as_judge
 from sightjudge.api.results import Result, Results, make_result
 from sightjudge.inputs.cases import ReadOptions, read_items
 from sightjudge.inputs.rubrics import load_rubric
@@ -92,7 +92,7 @@ def _judge(
         raise TypeError(f"Give either a table, or one case as keywords: {task}(image=..., ...).")
     if sample is not None and sample < 1:
         raise InputError(f"sample is {sample}. Give 1 or more, or leave it out.")
-    judge = _as_judge(judge, settings)
+    judge = as_judge(judge, settings)
     spec = judge._describe(task)
     rubrics = rubric if isinstance(rubric, list | tuple) else [] if rubric is None else [rubric]
     options = ReadOptions(columns=columns or {}, image_root=_path(image_root), join=_path(join))
@@ -111,12 +111,6 @@ def _judge(
         results = Results(_read(folder, is_temporary=not out), judge_caveats(spec))
     is_one = data is None and len(results) == 1 and not isinstance(rubric, list | tuple)
     return results[0] if is_one else results
-
-
-def _as_judge(judge: JudgeName | Judge, settings: dict[str, Any]) -> Judge:
-    if isinstance(judge, Judge):
-        return Judge(judge._name, **judge._settings | settings)
-    return Judge(judge, **settings)
 
 
 def _path(value: PathLike | None) -> Path | None:

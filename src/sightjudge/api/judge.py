@@ -107,6 +107,13 @@ class Judge:
         return make_result(Item(id="1", case=case, origin="the case"), await self(case))
 
 
+def as_judge(judge: JudgeName | Judge, settings: dict[str, Any]) -> Judge:
+    """A new judge from a name, or from another judge whose settings these override."""
+    if isinstance(judge, Judge):
+        return Judge(judge._name, **judge._settings | settings)
+    return Judge(judge, **settings)
+
+
 async def _closing_with_its_loop(judge: OpenJudge) -> AsyncGenerator[None, None]:
     """A loop closes its unfinished generators as it ends, so a judge left open leaks nothing."""
     async with judge:

@@ -14,7 +14,12 @@ VERDICT_COLUMNS: dict[Task, dict[str, type]] = {
 }
 """Each task's own columns, with their types. They are named as the verdict's fields are."""
 
-_CALIBRATED_COLUMNS = ("calibrated", "calibrated_low", "calibrated_high", "passed")
+CALIBRATED_COLUMNS: dict[str, type] = {
+    "calibrated": float,
+    "calibrated_low": float,
+    "calibrated_high": float,
+    "passed": bool,
+}
 
 
 def verdict_fields(outcome: Outcome | None, task: Task) -> dict[str, Any]:
@@ -29,7 +34,7 @@ def verdict_fields(outcome: Outcome | None, task: Task) -> dict[str, Any]:
     if isinstance(outcome, Score) and (outcome.calibrated, outcome.passed) != (None, None):
         low, high = outcome.interval or (None, None)
         values = (outcome.calibrated, low, high, outcome.passed)
-        fields.update(zip(_CALIBRATED_COLUMNS, values, strict=True))
+        fields.update(zip(CALIBRATED_COLUMNS, values, strict=True))
     return {"status": "ok", "error": None, "feedback": outcome.feedback, **fields}
 
 
@@ -38,7 +43,7 @@ def export_row(item: Item, outcome: Outcome | None, *, calibrated: bool = False)
     row: dict[str, Any] = {"id": item.id, "rubric": item.case.rubric.name}
     row |= verdict_fields(outcome, item.case.task)
     if calibrated:
-        row |= {name: row.get(name) for name in _CALIBRATED_COLUMNS}
+        row |= {name: row.get(name) for name in CALIBRATED_COLUMNS}
     judged = _what_was_judged(item)
     row |= judged
     for name, value in item.columns.items():
