@@ -21,7 +21,7 @@ from sightjudge.judges.spec import JudgeOptions, describe_judge, judge_caveats
 from sightjudge.records import InputError, Request, Sampling
 from sightjudge.runs.folder import Run
 
-PROMPT = "###Task Description:\nGrade  the <image>, café 猫.\n\n###Feedback:"
+PROMPT = "###Task Description:\nGrade  the   a\n    - <image>, café 猫.\n\n###Feedback:"
 READY_MADE = (
     "###Task Description:\nA file's own {wording}.\n\n###The instruction to evaluate:\nWhat?\n\n"
     "###Response to evaluate:\nA cat.\n\n###Reference Answer (Score 5):\nA dog.\n\n"
@@ -73,7 +73,7 @@ def test_the_logits_are_those_of_the_original_composition(original, pictures, tm
         expected = original.logits(open_image(image), PROMPT, answer)
         torch.testing.assert_close(model.network(**model.inputs(prompt)).logits[0], expected)
         (states,) = packed_states(model, [prompt], model.image_features)
-        torch.testing.assert_close(model.network.lm_head(states), expected[prompt.wanted.start :])
+        torch.testing.assert_close(model.network.lm_head(states), expected[list(prompt.wanted)])
 
 
 def test_a_tower_in_the_shards_is_used_and_bf16_stays_exact(original, tmp_path):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sightjudge.engines.embedded.released import released_name
 from sightjudge.records import InputError, RunStopped
 
 ADAPTER_CONFIG = "adapter_config.json"
@@ -68,6 +69,7 @@ def _folder(name: str) -> Path:
     if not folder.is_dir():
         if not _HUB_NAME.fullmatch(name):
             raise InputError(f"There is no folder {name}. {_JUDGE_NAMES}")
+        name = released_name(name) or name
         folder = _downloaded(name) or _download(name)
     if not any((folder / config).is_file() for config in ("config.json", ADAPTER_CONFIG)):
         raise InputError(
@@ -84,14 +86,15 @@ def _downloaded(name: str) -> Path | None:
     with _explaining(name):
         configs = [try_to_load_from_cache(name, file) for file in ("config.json", ADAPTER_CONFIG)]
     folder = next((Path(path).parent for path in configs if isinstance(path, str)), None)
-    if folder and _reads_images(path.name for path in folder.iterdir()) and _has_weights(folder):
+    if folder and _reads_images(name, (p.name for p in folder.iterdir())) and _has_weights(folder):
         return folder
     return None
 
 
-def _reads_images(names: Iterable[str]) -> bool:
+def _reads_images(name: str, files: Iterable[str]) -> bool:
     """Whether these files may be a vision-language model's, or an adapter's for one."""
-    return any(name.endswith(("processor_config.json", ADAPTER_CONFIG)) for name in names)
+    signs = ("processor_config.json", ADAPTER_CONFIG)
+    return released_name(name) is not None or any(file.endswith(signs) for file in files)
 
 
 def _has_weights(folder: Path) -> bool:
@@ -109,7 +112,7 @@ def _download(name: str) -> Path:
     hub = HfApi()
     with _explaining(name):
         files = needed_files(hub.list_repo_files(name))
-    if not _reads_images(files):
+    if not _reads_images(name, files):
         raise InputError(
             f"{name} is not an image-text-to-text model for transformers. {_JUDGE_NAMES}"
         )

@@ -9,9 +9,10 @@ import torch
 import transformers
 from accelerate import init_empty_weights
 from transformers.modeling_utils import load_state_dict
+from transformers.tokenization_utils_base import generate_merges
 
 from sightjudge.engines.embedded.files import locate, needed_files, read_settings
-from sightjudge.records import InputError
+from sightjudge.records import InputError, require_extra
 
 _USUAL_TOWER = "openai/clip-vit-large-patch14-336"
 _SUPPORTED: Mapping[str, tuple[Any, ...]] = {
@@ -61,26 +62,35 @@ def load_network(folder: Path, device: torch.device, dtype: torch.dtype) -> tupl
 
 def load_processor(folder: Path, config: Any) -> Any:
     """Text and images as the original code prepares them."""
-    # `legacy` starts the text after an image as a new text, with a space of its own.
-    tokenizer = transformers.LlamaTokenizer.from_pretrained(
-        folder, config=config, legacy=True, add_bos_token=True
-    )
-    tokenizer.init_kwargs["legacy"] = True  # Or else a saved copy forgets it.
-    if len(tokenizer) < config.text_config.vocab_size // 2:  # It makes up an empty one.
-        raise ValueError("it has no tokenizer.model")
     side = config.vision_config.image_size
     pad = read_settings(folder / "config.json").get("image_aspect_ratio") == "pad"
     return transformers.LlavaProcessor(
         transformers.LlavaImageProcessorPil(
             size={"shortest_edge": side}, crop_size=side, do_pad=pad
         ),
-        tokenizer,
+        _tokenizer(folder / "tokenizer.model"),
         patch_size=config.vision_config.patch_size,
         vision_feature_select_strategy="default",
         num_additional_image_tokens=1,
         image_token=_IMAGE_TOKEN,
         chat_template=_VICUNA_V1,
     )
+
+
+def _tokenizer(path: Path) -> Any:
+    """Merges by the pieces' scores, as sentencepiece does. `from_pretrained` goes by their ids."""
+    require_extra("local", "This model", "sentencepiece")
+    from sentencepiece import SentencePieceProcessor
+
+    if not path.is_file():
+        raise ValueError(f"it has no {path.name}")
+    pieces = SentencePieceProcessor(model_proto=path.read_bytes())
+    vocab = {pieces.id_to_piece(number): number for number in range(len(pieces))}
+    merges = generate_merges(vocab, {piece: pieces.get_score(n) for piece, n in vocab.items()})
+    # With `legacy`, the text after an image starts anew, with a space of its own.
+    tokenizer = transformers.LlamaTokenizer(vocab, merges, legacy=True, add_bos_token=True)
+    tokenizer.init_kwargs["legacy"] = True  # Or else a saved copy forgets it.
+    return tokenizer
 
 
 def _config(flat: Mapping[str, Any], folder: Path) -> Any:
@@ -123,14 +133,17 @@ def _fill(
     dtype: torch.dtype,
 ) -> None:
     """Copies in one shard at a time, under transformers' names."""
-    wanted = dict(network.named_parameters()).keys()
+    shapes = {name: weight.shape for name, weight in network.named_parameters()}
     for file in needed_files(path.name for path in folder.iterdir()):
         if file.endswith((".bin", ".safetensors")):
             weights = {
                 name: weight.to(device, dtype, copy=True)
                 for key, weight in _read_shard(folder / file).items()
-                if (name := _renamed(key, prefixes)) in wanted
+                if (name := _renamed(key, prefixes)) in shapes
             }
+            for name, weight in weights.items():
+                if weight.shape != shapes[name]:
+                    raise ValueError(f"{name} in {file} should be of shape {list(shapes[name])}")
             network.load_state_dict(weights, strict=False, assign=True)
 
 

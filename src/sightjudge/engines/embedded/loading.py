@@ -10,6 +10,8 @@ import torch
 import transformers
 from transformers.utils import is_torchvision_available, logging
 
+from sightjudge.engines.embedded import llava_original
+from sightjudge.engines.embedded.released import is_original_llava
 from sightjudge.records import InputError, require_extra
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
@@ -48,10 +50,14 @@ def place(precision: str) -> tuple[torch.device, torch.dtype]:
 
 def load_network(folders: Sequence[Path], device: torch.device, dtype: torch.dtype) -> Any:
     """The model in the first folder, with the adapters in the others merged into it."""
-    network, report = transformers.AutoModelForImageTextToText.from_pretrained(
-        folders[0], dtype=dtype, device_map=device, output_loading_info=True
-    )
-    if missing := sorted(report["missing_keys"]):
+    if is_original_llava(folders[0]):
+        network, missing = llava_original.load_network(folders[0], device, dtype)
+    else:
+        network, report = transformers.AutoModelForImageTextToText.from_pretrained(
+            folders[0], dtype=dtype, device_map=device, output_loading_info=True
+        )
+        missing = sorted(report["missing_keys"])
+    if missing:
         # transformers would fill them with random numbers, and the judge would talk nonsense.
         raise ValueError(f"its files lack {len(missing)} of its weights, such as {missing[0]}")
     for adapter in folders[1:]:
@@ -72,6 +78,8 @@ def _merge(network: Any, adapter: Path) -> Any:
 
 def load_processor(folder: Path, config: Any, tiles: int) -> Any:
     """What turns text and images into the network's inputs. It needs no torchvision."""
+    if is_original_llava(folder):
+        return llava_original.load_processor(folder, config)
     if config.model_type in _TILED:
         return _tiling_processor(folder, config, tiles)
     if is_torchvision_available():
