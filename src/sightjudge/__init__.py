@@ -15,15 +15,30 @@ if TYPE_CHECKING:
     from sightjudge.api.functions import compare, rank, score
     from sightjudge.api.judge import Judge
     from sightjudge.api.results import Result, Results
+    from sightjudge.integrations.ray_batches import JudgeBatch
+    from sightjudge.integrations.trl_reward import Reward
     from sightjudge.records.errors import InputError, RunStopped
 
-__all__ = ["InputError", "Judge", "Result", "Results", "RunStopped", "compare", "rank", "score"]
+__all__ = [
+    "InputError",
+    "Judge",
+    "JudgeBatch",
+    "Result",
+    "Results",
+    "Reward",
+    "RunStopped",
+    "compare",
+    "rank",
+    "score",
+]
 
 _MODULES = {
     "InputError": "records.errors",
     "Judge": "api.judge",
+    "JudgeBatch": "integrations.ray_batches",
     "Result": "api.results",
     "Results": "api.results",
+    "Reward": "integrations.trl_reward",
     "RunStopped": "records.errors",
     "compare": "api.functions",
     "rank": "api.functions",

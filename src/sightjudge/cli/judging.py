@@ -4,7 +4,7 @@ import math
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,10 @@ from sightjudge.cli.summary import MEASURES, print_plan, print_summary
 from sightjudge.engines.base import Runtime
 from sightjudge.inputs.cases import ReadOptions, read_items
 from sightjudge.inputs.rubrics import load_rubric
-from sightjudge.judges.spec import JudgeOptions, describe_judge
-from sightjudge.records import InputError, Task
+from sightjudge.judges.spec import JudgeOptions, JudgeSpec, describe_judge
+from sightjudge.records import InputError, Task, require_extra
 from sightjudge.runs.dry_run import plan
+from sightjudge.runs.executor import Executor
 from sightjudge.runs.runner import RunUnfinished, run
 from sightjudge.runs.summary import Summary
 
@@ -62,6 +63,13 @@ _FLAGS = (
         help="Judge N seeded random ids, each with all its models.",
     ),
     click.option(
+        "--ray",
+        is_flag=False,
+        flag_value="",
+        metavar="[ADDRESS]",
+        help="Judge on a Ray cluster. With no address, the running one, or else a new local one.",
+    ),
+    click.option(
         "--dry-run",
         is_flag=True,
         help="Check the input, show the first prompt and count the calls, without calling.",
@@ -87,6 +95,7 @@ def judge_files(
     join: Path | None,
     image_root: Path | None,
     sample: int | None,
+    ray: str | None,
     dry_run: bool,
     judge: JudgeOptions,
     runtime: Runtime,
@@ -104,7 +113,8 @@ def judge_files(
         print_plan(planned, spec)
         raise click.exceptions.Exit(EXIT_SOME_FAILED if planned.known.failed else 0)
     try:
-        with _stopping_on_sigterm():
+        # In this order, since Ray sets a handler of its own.
+        with _executor(ray, spec, runtime) as executor, _stopping_on_sigterm():
             summary = run(
                 items,
                 task=task,
@@ -113,6 +123,7 @@ def judge_files(
                 rubrics=loaded,
                 runtime=runtime,
                 sample=sample,
+                executor=executor,
                 progress=True,
             )
     except RunUnfinished as stop:
@@ -122,6 +133,17 @@ def judge_files(
     print_summary(summary, task=task, spec=spec, price=runtime.price)
     print_message(f"The verdicts are in {out}. Read them with `sightjudge export` or `report`.")
     raise click.exceptions.Exit(_status(summary, task, fail_under))
+
+
+def _executor(
+    address: str | None, spec: JudgeSpec, runtime: Runtime
+) -> AbstractContextManager[Executor | None]:
+    if address is None:
+        return nullcontext()
+    require_extra("ray", "--ray", "ray")
+    from sightjudge.integrations.ray_cluster import on_cluster
+
+    return on_cluster(address, spec, runtime)
 
 
 def _status(summary: Summary, task: Task, fail_under: float | None) -> int:

@@ -1,0 +1,106 @@
+"""A judge as a step of a Ray Data pipeline."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+from sightjudge.api.judge import Judge, JudgeName, RubricLike, as_judge
+from sightjudge.inputs.cases import ReadOptions, read_items
+from sightjudge.inputs.rubrics import load_rubric
+from sightjudge.judges.together import all_of
+from sightjudge.records import Failure, InputError, Item, Task
+from sightjudge.runs.export import CALIBRATED_COLUMNS, VERDICT_COLUMNS, verdict_fields
+
+_PLACE = "sightjudge_row"
+
+
+class JudgeBatch:
+    """Adds the verdict's columns to each row. Pass the class, so that each actor loads it once.
+
+        dataset.map_batches(
+            sightjudge.JudgeBatch,
+            fn_constructor_kwargs={"rubric": "faithfulness"},
+            batch_size=64,
+            compute=ray.data.ActorPoolStrategy(size=2),
+        )
+
+    `task` is `score`, `compare` or `rank`. The other arguments are those of `sightjudge.score`,
+    with one rubric. `concurrency` and budgets hold for each actor.
+    """
+
+    def __init__(
+        self,
+        judge: JudgeName | Judge = None,
+        *,
+        task: Task = "score",
+        rubric: RubricLike | None = None,
+        columns: Mapping[str, str] | None = None,
+        image_root: str | os.PathLike[str] | None = None,
+        **settings: Any,
+    ) -> None:
+        if task not in get_args(Task):
+            raise InputError(f"task is {task!r}. Use score, compare or rank.")
+        self._task = task
+        self._judge = as_judge(judge, settings)
+        self._rubric = None if rubric is None else load_rubric(rubric)
+        self._options = ReadOptions(
+            columns={**(columns or {}), "id": _PLACE, "human": ""},
+            image_root=None if image_root is None else Path(image_root),
+        )
+        self._types = {"status": str, "error": str, "feedback": str, **VERDICT_COLUMNS[task]}
+        if self._judge._options.calibration:
+            self._types |= CALIBRATED_COLUMNS
+
+    async def __call__(self, batch: Mapping[str, Any]) -> Any:
+        """Returns an Arrow table, whose columns keep their types even where every row failed."""
+        import pyarrow
+        from ray.data.block import BlockAccessor
+
+        verdicts = await all_of(map(self._verdict, await asyncio.to_thread(self._items, batch)))
+        kept = {self._free_name(name, batch): values for name, values in batch.items()}
+        table = BlockAccessor.for_block(BlockAccessor.batch_to_block(kept)).to_arrow()
+        for name, kind in self._types.items():
+            values = [verdict.get(name) for verdict in verdicts]
+            arrow_type = {str: "string", int: "int64", float: "double", bool: "bool"}[kind]
+            table = table.append_column(name, pyarrow.array(values, arrow_type))
+        return table
+
+    def _items(self, batch: Mapping[str, Any]) -> list[Item]:
+        rows = [
+            {**dict(zip(batch, map(_cell, cells), strict=True)), _PLACE: str(place)}
+            for place, cells in enumerate(zip(*batch.values(), strict=True))
+        ]
+        items = list(read_items([rows], self._task, self._options))
+        if [item.id for item in items] != [row[_PLACE] for row in rows]:
+            raise InputError(
+                "Each row must be one case: a `response` to score, or `responses` to compare "
+                "or rank. Change `task`, or reshape the dataset."
+            )
+        return items
+
+    async def _verdict(self, item: Item) -> dict[str, Any]:
+        if item.problem:
+            return verdict_fields(Failure(reason="bad_row", message=item.problem), self._task)
+        case = replace(item.case, rubric=self._rubric or item.case.rubric)
+        return verdict_fields(await self._judge(case), self._task)
+
+    def _free_name(self, name: str, batch: Mapping[str, Any]) -> str:
+        """As in an export, an input column whose name is taken gets a prefix."""
+        column = name
+        while column in self._types or (column != name and column in batch):
+            column = f"input_{column}"
+        return column
+
+
+def _cell(value: Any) -> Any:
+    """`ray.data.read_images` gives a picture as an array of pixels."""
+    shape = getattr(value, "shape", ())
+    is_picture = len(shape) == 2 or (len(shape) == 3 and shape[2] in (3, 4))
+    if is_picture and value.dtype == "uint8":
+        import PIL.Image
+
+        return PIL.Image.fromarray(value)
+    return value
