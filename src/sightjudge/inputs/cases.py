@@ -186,6 +186,7 @@ def _item(entry: Entry, task: Task) -> Item:
         images=entry.images or (),
         reference=entry.reference,
         context=entry.context,
+        task_description=entry.task_description,
     )
     return Item(
         id=entry.id,
@@ -218,6 +219,7 @@ def _human(entry: Entry, task: Task) -> Human:
 
 def _is_too_long(entry: Entry) -> bool:
     texts = [entry.instruction or "", entry.reference or "", entry.context or "", *entry.responses]
+    texts.append(entry.task_description or "")
     if entry.rubric:
         texts += [entry.rubric.criterion, *entry.rubric.levels]
     if sum(map(len, texts)) * 4 <= MAX_TEXT_BYTES:  # no character takes more than four bytes
@@ -234,6 +236,7 @@ def _refused_for_length(entry: Entry) -> Entry:
         responses=tuple(response[:keep] for response in entry.responses),
         reference=None,
         context=None,
+        task_description=None,
         rubric=None,
         columns={k: v[:keep] if isinstance(v, str) else v for k, v in entry.columns.items()},
         problem=f"it has more text than the limit of {MAX_TEXT_BYTES // MB} MB. Shorten it.",

@@ -33,6 +33,7 @@ class Entry:
     images: tuple[Image, ...] | None = None
     reference: str | None = None
     context: str | None = None
+    task_description: str | None = None
     rubric: Rubric | None = None
     group: str | None = None
     human: Any = None

@@ -39,6 +39,7 @@ class Dataset:
         entry.instruction = entry.instruction or known.instruction or entry.instruction
         entry.reference = entry.reference or known.reference
         entry.context = entry.context or known.context
+        entry.task_description = entry.task_description or known.task_description
         entry.rubric = entry.rubric or known.rubric
         entry.group = entry.group or known.group
         entry.columns = known.columns | entry.columns

@@ -19,7 +19,7 @@ from sightjudge.records import LETTERS
 Converter = Callable[[Row], dict[str, Any]]
 
 EXTRA_COLUMNS = ("feedback", "task_description")
-"""What a converter finds that is not part of a case."""
+"""What a converter finds that has no column of its own in other tables."""
 
 _MARKERS = (
     "###The instruction to evaluate:",

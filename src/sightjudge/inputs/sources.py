@@ -97,6 +97,8 @@ class Table:
             columns |= {name: values[name] for name in papers.EXTRA_COLUMNS if name in values}
         number = "" if layout.get("id") else str(row.number)
         entry = Entry(id=number, origin=row.origin, columns=columns)
+        if self._convert and isinstance(wording := values.get("task_description"), str):
+            entry.task_description = wording or None
         try:
             self._reader.fill(entry, values, layout)
         except InputError as error:

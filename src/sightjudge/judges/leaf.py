@@ -10,6 +10,7 @@ from typing import Any
 from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.build import check_settings, is_hosted
 from sightjudge.engines.embedded.identity import model_identity
+from sightjudge.engines.embedded.released import is_prometheus_vision
 from sightjudge.inputs.decoding import as_text, open_bytes
 from sightjudge.judges.options import JudgeOptions
 from sightjudge.judges.retired import refuse_retired
@@ -56,7 +57,7 @@ def describe_model(
     caveats = []
     if not hosted:
         node["identity"] = model_identity(engine_settings(node))
-        if card and card.protocol["name"] == protocol["name"]:
+        if card and (card.protocol["name"] == protocol["name"] or is_prometheus_vision(name)):
             caveats = list(card.caveats)
         else:
             caveats = [UNTUNED_PROBE if protocol["name"] == "probe" else _UNTUNED_WRITER]

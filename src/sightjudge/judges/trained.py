@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sightjudge.engines.base import BASE_MODEL
+from sightjudge.engines.embedded.released import is_prometheus_vision
 from sightjudge.records import InputError
 from sightjudge.records.formats import check_format
 
@@ -47,6 +48,8 @@ def resolve_model(name: str) -> str:
 def read_card(name: str) -> Card | None:
     """The card of the judge called `name`, if it has one."""
     path = _PACKAGED.get(name, Path(name).expanduser()) / CARD_FILE
+    if not path.is_file() and is_prometheus_vision(name):
+        path = _CARDS / "prometheus-vision" / CARD_FILE
     if not path.is_file():
         return None
     try:

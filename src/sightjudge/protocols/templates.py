@@ -1,7 +1,8 @@
 """Prompt templates.
 
-`{name}` is a placeholder, and `{#name}...{/name}` is kept only where `name` has a value. Any other
-brace is text. A template is filled in one pass, so a user's text is never searched for braces.
+`{name}` is a placeholder. `{#name}...{/name}` is kept only where `name` has a value, and
+`{^name}...{/name}` only where it has none. Any other brace is text. A template is filled in one
+pass, so a user's text is never searched for braces.
 """
 
 import re
@@ -11,7 +12,7 @@ from importlib.resources import files
 
 from sightjudge.records import LETTERS, Case, Image
 
-_SECTION = re.compile(r"\{#(\w+)\}(.*?)\{/\1\}", re.DOTALL)
+_SECTION = re.compile(r"\{([#^])(\w+)\}(.*?)\{/\2\}", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 # Other spellings, so that the Prometheus prompts work as they are published.
@@ -54,11 +55,11 @@ def fill(
     values = {**_values(case), **(extra or {})}
 
     def section(match: re.Match[str]) -> str:
-        name = _ALIASES.get(match[1], match[1])
+        name = _ALIASES.get(match[2], match[2])
         if name != "images" and name not in values:
             return match[0]
         present = case.images if name == "images" else values[name]
-        return _SECTION.sub(section, match[2]) if present else ""
+        return _SECTION.sub(section, match[3]) if bool(present) == (match[1] == "#") else ""
 
     before: list[str] = []
     after: list[str] = []
@@ -103,4 +104,5 @@ def _values(case: Case) -> dict[str, str]:
         "rubric": f"{case.rubric.criterion}\n{levels}" if levels else case.rubric.criterion,
         "reference": case.reference or "",
         "context": case.context or "",
+        "task_description": case.task_description or "",
     }

@@ -49,6 +49,8 @@ class Case:
     """An ideal answer."""
     context: str | None = None
     """Trusted facts that the image does not show."""
+    task_description: str | None = None
+    """The task's wording in a ready-made prompt. Only a template that asks for it shows it."""
     repeat: int = 0
     """Which of several independent judgements this is. Each has its own entry in the cache."""
 

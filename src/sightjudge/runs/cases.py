@@ -57,6 +57,7 @@ def identify(item: Item, images: Sequence[StoredImage], rubric: Rubric) -> tuple
         case.reference or "",
         case.context or "",
         *case.responses,
+        *filter(None, [case.task_description]),
     )
     return short_hash(item.id, rubric.name, *item.models), fingerprint
 
@@ -100,6 +101,7 @@ class CaseWriter:
         optional = {
             "reference": case.reference,
             "context": case.context,
+            "task_description": case.task_description,
             "models": item.models or None,
             "group": item.group,
             "human": item.human or None,
@@ -164,6 +166,7 @@ class CaseReader:
             images=tuple([find_image(image, *self._folders) for image in row["images"]]),
             reference=row.get("reference"),
             context=row.get("context"),
+            task_description=row.get("task_description"),
         )
         return Item(
             id=row["id"],

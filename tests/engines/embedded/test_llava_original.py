@@ -102,7 +102,7 @@ class Planted:
 def test_a_shard_that_holds_more_than_tensors_is_refused_unrun(original, tmp_path):
     folder = original.save(tmp_path)
     torch.save({"x": Planted(tmp_path / "ran")}, folder / "pytorch_model-00001-of-00002.bin")
-    with pytest.raises(InputError, match="pytorch_model-00001-of-00002.bin"):
+    with pytest.raises(InputError, match=r"00001-of-00002\.bin is damaged"):
         load(folder)
     assert not (tmp_path / "ran").exists()
 

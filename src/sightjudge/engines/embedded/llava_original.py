@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 import transformers
-from accelerate import init_empty_weights
+from accelerate import init_empty_weights  # type: ignore[import-untyped]
 from transformers.modeling_utils import load_state_dict
 from transformers.tokenization_utils_base import generate_merges
 

@@ -10,8 +10,9 @@ from peft import LoraConfig, get_peft_model
 
 from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.embedded.files import locate, needed_files
-from sightjudge.engines.embedded.loading import quietly
+from sightjudge.engines.embedded.loading import load_processor, quietly
 from sightjudge.engines.embedded.model import Model
+from sightjudge.engines.embedded.released import is_original_llava
 from sightjudge.records import InputError
 from sightjudge.training.finetune.settings import TrainSettings
 
@@ -76,9 +77,11 @@ class Student:
 
 def save_whole(network: Any, source: str, folder: Path) -> None:
     """Writes a network with the tokenizer and processor of the model that it came from."""
+    base = locate(source)[0]
     with quietly():
         network.save_pretrained(folder)
-    base = locate(source)[0]
+        if is_original_llava(base):  # It has no processor's files to copy.
+            load_processor(base, network.config, 1).save_pretrained(folder)
     for name in needed_files(path.name for path in base.iterdir() if path.is_file()):
         weights = name.endswith((".safetensors", ".bin", ".index.json"))
         if not weights and not (folder / name).exists():
