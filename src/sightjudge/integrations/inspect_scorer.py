@@ -11,7 +11,7 @@ from sightjudge.records import Failure, InputError
 from sightjudge.runs.export import verdict_fields
 
 _REMOVED_IMAGE = "<base64-data-removed>"
-_BAD_SAMPLE = ("bad_row", "bad_image", "context_overflow")
+_REPLIES_WITHOUT_A_VERDICT = ("unreadable", "cut_off", "refused", "empty", "no_choices")
 
 
 @scorer(metrics=[mean(), stderr()])
@@ -46,7 +46,8 @@ def score(
         row |= {"response": answer, "images": images, "reference": list(target)}
         outcome = await ask(_turns(messages, state), row)
         if isinstance(outcome, Failure):
-            reason = "scoring_failed" if outcome.reason in _BAD_SAMPLE else "grader_failed"
+            replied = outcome.reason in _REPLIES_WITHOUT_A_VERDICT
+            reason = "grader_failed" if replied else "scoring_failed"
             return Score.unscored(reason=reason, answer=answer, explanation=outcome.message)
         fields = verdict_fields(outcome, "score")
         feedback = fields.pop("feedback")

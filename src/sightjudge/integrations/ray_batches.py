@@ -97,7 +97,7 @@ class JudgeBatch:
 
 def _cell(value: Any) -> Any:
     """`ray.data.read_images` gives a picture as an array of pixels."""
-    shape = getattr(value, "shape", ())
+    shape: tuple[int, ...] = getattr(value, "shape", ())
     is_picture = len(shape) == 2 or (len(shape) == 3 and shape[2] in (3, 4))
     if is_picture and value.dtype == "uint8":
         import PIL.Image

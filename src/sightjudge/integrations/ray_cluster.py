@@ -3,8 +3,9 @@
 import logging
 import math
 import socket
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from urllib.parse import urlsplit
 
 import ray
@@ -25,7 +26,8 @@ _CPUS_A_MODEL = 8
 def on_cluster(address: str, spec: JudgeSpec, runtime: Runtime) -> Iterator[RayExecutor]:
     """An executor on the cluster at `address`. With none, Ray finds a cluster or starts one."""
     Budget(runtime)  # Refuses wrong limits before anything starts.
-    with ExitStack() as stack:
+    # Ray prints its news of a lost node to standard output, which is for results.
+    with redirect_stdout(sys.stderr), ExitStack() as stack:
         if not ray.is_initialized():
             stack.callback(ray.shutdown)
             _connect(address)

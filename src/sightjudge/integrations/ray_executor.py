@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
+from textwrap import shorten
 from typing import Any
 
 import ray
@@ -170,8 +171,8 @@ class RayExecutor:
         if parcel is None:
             hand.room = hand.post.cases or call.result()
             return None
-        outcome: Outcome | SightjudgeError
-        outcome, usage = call.result()
+        answer: tuple[Outcome | SightjudgeError, Usage] = call.result()
+        outcome, usage = answer
         # Results may overtake each other, and the latest total is the highest.
         hand.usage = max(hand.usage, usage, key=lambda u: (u.calls, u.input_tokens))
         hand.room += 1
@@ -214,7 +215,7 @@ class RayExecutor:
 
 def last_line(error: BaseException) -> str:
     """Ray's messages begin with a traceback, and end with the cause."""
-    return str(error).strip().rpartition("\n")[2] or type(error).__name__
+    return shorten(str(error).strip().rpartition("\n")[2], 200) or type(error).__name__
 
 
 def _keys(spec: JudgeSpec) -> dict[str, str]:
