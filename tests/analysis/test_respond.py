@@ -149,3 +149,12 @@ def test_answers_from_elsewhere_are_not_written_over(questions, respond):
     write_rows(ANSWERS, [{"mine": 1}])
     assert respond(questions, "a").exit_code == 2
     assert json.loads(ANSWERS.read_text(encoding="utf-8")) == {"mine": 1}
+
+
+def test_a_dataset_supplies_the_images_that_the_questions_leave_out(questions, respond, server):
+    file = write_rows(Path("asked.jsonl"), [{"id": 2, "question": "Why?"}])
+    assert respond(file, "a", "--join", questions).exit_code == 0
+    assert [(call.text, len(call.images)) for call in server.calls] == [("Why?", 1)]
+    (row,) = read_rows(ANSWERS)
+    assert (row["image"], row["instruction"]) == ("../data/image/2.jpg", "Why?")
+    assert row["reference"] == "gold"

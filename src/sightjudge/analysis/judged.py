@@ -90,6 +90,11 @@ def share_won(verdict: str, one: int, other: int) -> float:
     return 0.5 if places[0] == places[1] else float(places[0] < places[1])
 
 
+def measurable(rows: Iterable[Judged]) -> list[Judged]:
+    """The rows that have both a verdict and a label."""
+    return [row for row in rows if row.human and row.verdict is not None]
+
+
 def all_have_expected(rows: Iterable[Judged]) -> bool:
     """Whether every row with a verdict has an expected score. The two kinds are never mixed."""
     found = {row.expected is not None for row in rows if row.verdict is not None}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from sightjudge.inputs import papers
 from sightjudge.inputs.columns import is_known
 from sightjudge.inputs.entries import Entry, repeated_id
 from sightjudge.inputs.image_files import is_url
+from sightjudge.inputs.joining import Dataset
 from sightjudge.inputs.paths import is_file
 from sightjudge.inputs.rubrics import built_in_rubrics
 from sightjudge.inputs.sources import ReadOptions, Table, check_question_columns
@@ -33,14 +34,8 @@ Replies = dict[str, list[str | Failure | None]]
 
 def read_questions(path: Path, options: ReadOptions) -> list[Entry]:
     """One entry an id. Rows that repeat a question, as a table of answers does, are merged."""
-    table = Table(path, options, dataset=True)
-    for part in table.unmatched:
-        raise table.lacking(f'column "{options.columns[part]}"', f"Correct --column {part}=.")
-    instruction = check_question_columns(table, {})
-    root = (options.image_root or path.parent).absolute()
     questions: dict[str, Entry] = {}
-    for entry in table.entries():
-        _complete(entry, table, instruction, root)
+    for entry in _entries(path, options):
         first = questions.setdefault(entry.id, entry)
         if (first.instruction, first.images) != (entry.instruction, entry.images):
             raise repeated_id(first, entry)
@@ -48,6 +43,20 @@ def read_questions(path: Path, options: ReadOptions) -> list[Entry]:
             first.reference = "\n".join(filter(None, (first.reference, entry.reference)))
         first.columns = {k: v for k, v in first.columns.items() if entry.columns.get(k) == v}
     return list(questions.values())
+
+
+def _entries(path: Path, options: ReadOptions) -> Iterator[Entry]:
+    table, root = Table(path, options, dataset=True), (options.image_root or path.parent).absolute()
+    with closing(Dataset(options.join, options)) if options.join else nullcontext() as dataset:
+        joined = dataset.table if dataset else table
+        for part in table.unmatched & joined.unmatched:
+            raise table.lacking(f'column "{options.columns[part]}"', f"Correct --column {part}=.")
+        instruction = check_question_columns(table, joined.layout)
+        for entry in table.entries():
+            if dataset:
+                dataset.complete(entry)
+            _complete(entry, table, instruction, root)
+            yield entry
 
 
 def _complete(entry: Entry, table: Table, instruction: str | None, root: Path) -> None:

@@ -1,7 +1,7 @@
 """`sightjudge bench`."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from sightjudge.analysis.bench.judging import MOST_RUNS, Plan, slug
 from sightjudge.analysis.bench.report import Report
 from sightjudge.cli.analysis_options import PATH, json_option
 from sightjudge.cli.bench_output import print_report
-from sightjudge.cli.column_option import column_option
+from sightjudge.cli.column_option import column_option, join_option
 from sightjudge.cli.judge_options import model_options
 from sightjudge.cli.main import EXIT_SOME_FAILED
 from sightjudge.cli.output import print_json, print_message, print_table
@@ -43,15 +43,27 @@ _Command = Callable[..., Any]
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
-_column_option = column_option("response=my_output")
-_image_dir_option = click.option(
-    "--image_dir",
-    "--image_root",
-    "--image-root",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Where the images are. [default: found from the file]",
-)
+
+
+def _reading_options(command: _Command) -> _Command:
+    """Adds the flags that say how to read a file. The command receives `options`."""
+
+    @click.option(
+        "--image_dir",
+        "--image_root",
+        "--image-root",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="Where the images are. [default: found from the file]",
+    )
+    @column_option("response=my_output")
+    @join_option
+    @functools.wraps(command)
+    def with_options(*, columns: Any, image_dir: Any, join: Any, **flags: Any) -> Any:
+        options = ReadOptions(columns=columns, image_root=image_dir, join=join)
+        return command(options=options, **flags)
+
+    return with_options
 
 
 class _MllmByDefault(click.Group):
@@ -79,8 +91,7 @@ def _judging_options(temperature: float, top_p: float) -> Callable[[_Command], _
         click.option("--temperature", type=float, default=temperature, show_default=True),
         click.option("--top_p", "--top-p", type=float, default=top_p, show_default=True),
         click.option("--max-tokens", type=int, metavar="N", help="The longest reply allowed."),
-        _image_dir_option,
-        _column_option,
+        _reading_options,
         click.option(
             "--runs",
             type=click.IntRange(1, MOST_RUNS),
@@ -153,8 +164,7 @@ def mllm_command(
     describer: str | None,
     padder: str | None,
     labels: Path | None,
-    image_dir: Path | None,
-    columns: Mapping[str, str],
+    options: ReadOptions,
     as_json: bool,
     **flags: Any,
 ) -> None:
@@ -169,7 +179,6 @@ def mllm_command(
         raise click.UsageError("Those flags are for judging. Name a judge with --model.")
     plan = _plan([model, describer, padder], setting, **flags) if model is not None else None
     paths = find_files(data, subset, mode)
-    options = ReadOptions(columns=columns, image_root=image_dir)
     files = [with_benchmark_labels(_read(path, mode, options), labels) for path in paths]
     if labels and not any(item.human for file in files for item in file.items):
         raise InputError(f"No label in {labels} is for one of these cases. Check the file's mode.")
@@ -218,8 +227,7 @@ def prometheus_command(
     model: str,
     reference_judge: str | None,
     family: str,
-    image_dir: Path | None,
-    columns: Mapping[str, str],
+    options: ReadOptions,
     as_json: bool,
     **flags: Any,
 ) -> None:
@@ -229,7 +237,7 @@ def prometheus_command(
     measured against a reference judge, and against any labels.
     """
     plan = _plan([model, reference_judge], "prometheus", **flags)
-    files = [read_file(path, ReadOptions(columns=columns, image_root=image_dir)) for path in paths]
+    files = [read_file(path, options) for path in paths]
     found = (prometheus.run_benchmark(file, plan, family, reference_judge) for file in files)
     _finish("Prometheus-Vision", [report for each in found for report in each], plan, as_json)
 
@@ -279,13 +287,10 @@ def _finish(paper: str, reports: Sequence[Report], plan: Plan | None, as_json: b
 @click.argument("paths", metavar="FILE...", type=_FILE, nargs=-1, required=True)
 @click.option("--out", type=_FOLDER, required=True, metavar="DIR", help="The benchmark's folder.")
 @click.option("--seed", type=int, default=0, show_default=True)
-@_image_dir_option
-@_column_option
-def split_command(
-    paths: Sequence[Path], out: Path, seed: int, image_dir: Path | None, columns: Mapping[str, str]
-) -> None:
+@_reading_options
+def split_command(paths: Sequence[Path], out: Path, seed: int, options: ReadOptions) -> None:
     """Deal models' answers into score, pair and batch sets."""
-    answers = list(read_items(paths, "score", ReadOptions(columns=columns, image_root=image_dir)))
+    answers = list(read_items(paths, "score", options))
     _write(building.split_answers(answers, out, seed))
 
 

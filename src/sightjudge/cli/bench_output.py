@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sightjudge.analysis.bench.figures import NO_SOURCE
 from sightjudge.analysis.bench.report import Report, Verbose
-from sightjudge.analysis.bootstrap import Estimate
+from sightjudge.analysis.bootstrap import FEW_CLUSTERS, Estimate
 from sightjudge.cli.output import print_table, print_text
 
-_FEW = 30
 _MOST_VERDICTS = 6
 
 
@@ -69,7 +68,7 @@ def _remarks(report: Report) -> Iterator[str]:
     if figures.n:
         for name in list(figures.metrics)[len(_columns(report)) :]:
             yield f"{name}: {figures.metrics[name]:.3f}"
-        few = f" Below {_FEW} cases they are rough." if figures.n < _FEW else ""
+        few = f" Below {FEW_CLUSTERS} cases they are rough." if figures.n < FEW_CLUSTERS else ""
         yield f"In brackets are 95% intervals, from resampling images.{few}"
     if report.verbose:
         yield _verbose(report.verbose)

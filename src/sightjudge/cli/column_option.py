@@ -1,6 +1,7 @@
-"""The flag `--column`, for every command that reads a user's table."""
+"""`--column`, and the other flags of the commands that read a user's table."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -27,3 +28,17 @@ def column_option(example: str) -> Callable[[Callable[..., Any]], Callable[..., 
         metavar="ROLE=NAME",
         help=f"Which column is which, as in {example}. No NAME ignores the role.",
     )
+
+
+join_option = click.option(
+    "--join",
+    type=click.Path(path_type=Path),
+    metavar="DATASET",
+    help="A table that has, by id, the images and references that FILE leaves out.",
+)
+image_root_option = click.option(
+    "--image-root",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where image paths start. [default: the folder of FILE]",
+)

@@ -7,7 +7,7 @@ import click
 
 from sightjudge.analysis import respond
 from sightjudge.analysis.asking import Asker, writer_settings
-from sightjudge.cli.column_option import column_option
+from sightjudge.cli.column_option import column_option, image_root_option, join_option
 from sightjudge.cli.judge_options import model_options
 from sightjudge.cli.main import EXIT_SOME_FAILED
 from sightjudge.cli.output import print_message, print_table, print_text
@@ -38,12 +38,8 @@ from sightjudge.records import Failure, InputError, Sampling
     help="The answers' folder. The same command resumes it. [default: named after FILE]",
 )
 @column_option("instruction=my_question")
-@click.option(
-    "--image-root",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Where image paths start. [default: the folder of FILE]",
-)
+@join_option
+@image_root_option
 @click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Ask N seeded random ids.")
 @click.option("--temperature", type=float, default=0.0, help="[default: 0]")
 @click.option("--top-p", type=float, help="Nucleus sampling.")
@@ -54,6 +50,7 @@ def command(
     names: Sequence[str],
     out: Path | None,
     columns: Mapping[str, str],
+    join: Path | None,
     image_root: Path | None,
     sample: int | None,
     judge: JudgeOptions,
@@ -73,8 +70,8 @@ def command(
     )
     out = out or Path(f"{file.stem}-respond")
     respond.check_folder(out)
-    questions = respond.read_questions(file, ReadOptions(columns=columns, image_root=image_root))
-    questions = respond.seeded_sample(questions, sample)
+    options = ReadOptions(columns=columns, image_root=image_root, join=join)
+    questions = respond.seeded_sample(respond.read_questions(file, options), sample)
     budget = Budget(runtime)
     replies, stop = respond.collect(questions, models, sampling, Asker(out, runtime, budget))
     respond.write_answers(questions, replies, out)

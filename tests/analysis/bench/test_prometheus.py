@@ -49,6 +49,14 @@ def test_the_labels_may_have_any_column_but_not_a_misspelt_one(answers, bench, r
     assert bench("prometheus", answers, "--column", "human=nime").exit_code == 2
 
 
+def test_a_dataset_supplies_what_the_answers_leave_out(answers, data, bench, results):
+    rows = [{"id": n, **row} for n, row in enumerate(read_rows(answers))]
+    dataset = write_rows(data / "dataset.jsonl", rows)
+    write_rows(answers, [{name: row[name] for name in ("id", "response", "human")} for row in rows])
+    (report,) = results(bench("prometheus", answers, "--join", dataset, "--json"))
+    assert report["metrics"]["pearson"]["value"] == pytest.approx(stats.pearsonr(OURS, PEOPLE)[0])
+
+
 def test_a_judge_that_is_its_own_reference_is_asked_again(answers, bench, server):
     assert bench("prometheus", answers, "--reference-judge", "openai:m").exit_code == 0
     assert len(server.calls) == 12

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from sightjudge.analysis.bootstrap import Codes, Estimate, Floats, bootstrap, mean_of_defined
-from sightjudge.analysis.judged import Judged, clusters, split
+from sightjudge.analysis.judged import Judged, clusters, measurable, split
 from sightjudge.analysis.measures.base import Measures, MeasuresOf
 from sightjudge.analysis.measures.pairs import PairMeasures
 from sightjudge.analysis.measures.rankings import RankingMeasures
@@ -53,7 +53,7 @@ class Figures(Part):
 def measure(runs: Runs, task: Task, names: Sequence[str], *, by_source: bool = True) -> Figures:
     """The metrics called `names`, from whole scores. `by_source` chooses the main figures."""
     everything = list(chain(*runs))
-    rows, undefined = _usable(everything), dict.fromkeys(names, Estimate())
+    rows, undefined = measurable(everything), dict.fromkeys(names, Estimate())
     verdicts = Counter(str(row.verdict) for row in everything if row.verdict is not None)
     unlabelled = sum(not any(row.human for row in same) for same in zip(*runs, strict=True))
     whole = partial(
@@ -66,7 +66,7 @@ def measure(runs: Runs, task: Task, names: Sequence[str], *, by_source: bool = T
     if not rows:
         return whole(metrics=undefined, pooled=undefined)
     measures_of = _measures_of(rows, task)
-    statistic = _Statistic([_usable(run) for run in runs], measures_of, names)
+    statistic = _Statistic([measurable(run) for run in runs], measures_of, names)
     found = bootstrap(statistic, _units(rows))
     sources = {
         source: Part(
@@ -138,14 +138,10 @@ def _units(rows: Sequence[Judged]) -> list[Hashable]:
     return [unit[row.id, row.models] for row in rows]
 
 
-def _usable(rows: Sequence[Judged]) -> list[Judged]:
-    return [row for row in rows if row.human and row.verdict is not None]
-
-
 def _source(row: Judged) -> str:
     return row.group or NO_SOURCE
 
 
 def _counts(rows: Sequence[Judged]) -> dict[str, Any]:
-    cases = {(row.id, row.models) for row in _usable(rows)}
+    cases = {(row.id, row.models) for row in measurable(rows)}
     return {"n": len(cases), "failed": sum(row.failed for row in rows)}
