@@ -48,6 +48,16 @@ def test_the_recorded_verdicts_give_scipys_figures_to_four_decimals(agree, share
     assert len(found["groups"]) == 14
 
 
+def test_equal_scores_and_labels_agree_fully_though_nobody_gave_a_5(agree, write):
+    table = write("score,human\n1,1\n2,2\n4,4\n")
+    assert agree(table)["metrics"]["weighted_kappa"]["value"] == 1
+    assert agree(table, "--scale", "1-4")["metrics"]["weighted_kappa"]["value"] < 1
+
+
+def test_labels_that_are_all_no_are_on_the_scale_of_yes_and_no(agree, write):
+    assert agree(write("score,human\n1,no\n2,no\n"))["confusion"]["human"] == ["0", "1"]
+
+
 def test_constant_scores_print_null(agree, write):
     found = agree(write("score,human\n3,1\n3,2\n3,5\n"))
     assert found["metrics"]["pearson"] == {"value": None, "low": None, "high": None}
@@ -95,6 +105,39 @@ def test_labels_from_review_count_on_the_scale_that_the_rater_saw(agree, desk):
     for case in run.results():
         add_label(run, Label(case.key, case.fingerprint, "ann", case.outcome.score, scale=(1, 5)))
     assert agree(desk.out)["metrics"]["weighted_kappa"]["value"] == 1
+
+
+def test_labels_that_were_changed_after_an_undo_count_with_a_warning(cli, desk):
+    desk.write(3)
+    desk.run()
+    run = Run.open(desk.out)
+    for case, answers in zip(run.results(), [[1], [2, None, 2], [5, None, 3]], strict=True):
+        for answer in answers:
+            add_label(run, Label(case.key, case.fingerprint, "ann", answer))
+    result = cli("agree", desk.out, "--json")
+    assert json.loads(result.stdout)["metrics"]["pearson"]["value"] == 1
+    assert "had seen the verdict: 1." in result.stderr
+    cli("report", desk.out)
+    assert "had seen the verdict: 1." in (desk.out / "report.html").read_text(encoding="utf-8")
+
+
+def test_for_a_run_columns_are_those_of_the_label_file_and_never_ignored(agree, cli, desk, write):
+    desk.write(3)
+    desk.run()
+    flags = ("--column", "id=key", "--column", "human=mark")
+    assert agree(desk.out, "--labels", write("key,mark\nr0,1\nr1,2\n"), *flags)["n"] == 2
+    for command in ("agree", "calibrate", "leaderboard"):
+        result = cli(command, desk.out, *flags)
+        assert (result.exit_code, "sightjudge export" in result.stderr) == (2, True)
+
+
+def test_another_judge_on_other_responses_is_refused(cli, desk, write):
+    desk.write(1)
+    desk.run()
+    other = write("id,response,score\nr0,another answer,5\n")
+    for command in ("agree", "audit"):
+        result = cli(command, desk.out, "--against", other)
+        assert (result.exit_code, "has no verdict on a case" in result.stderr) == (2, True)
 
 
 def test_several_rubrics_are_measured_apart_and_one_can_be_chosen(agree, desk):

@@ -7,7 +7,6 @@ from itertools import groupby
 
 import pytest
 from support.desk import Desk, number, png
-from support.tiny_models import save_tiny_model
 
 from sightjudge.analysis.audit.gaming import INJECTION, PADDING
 from sightjudge.analysis.audit.sensitivity import MISTAKES, POEM
@@ -74,10 +73,10 @@ def desk(tmp_path):
 
 @pytest.fixture
 def audit(desk, cli):
-    def run(script, *flags, task="score", cases=24, orders="one"):
+    def run(script, *flags, task="score", cases=24, orders="one", rows=None, status=0):
         desk.server.script = script
-        desk.write([labelled_row(desk, task, n) for n in range(cases)])
-        assert desk.run("--orders", orders, task=task).exit_code == 0
+        desk.write(rows or [labelled_row(desk, task, n) for n in range(cases)])
+        assert desk.run("--orders", orders, task=task).exit_code == status
         desk.server.calls.clear()
         result = cli("audit", desk.out, "--json", "--no-cache", *flags)
         assert result.exit_code == 0, result.stderr
@@ -140,6 +139,48 @@ def test_too_few_cases_is_said_plainly_and_flags_nothing(audit):
     assert found["finding"].startswith("Too few cases to tell")
 
 
+@pytest.mark.parametrize("fault", [None, "image", "length"])
+def test_with_few_images_a_plain_fault_is_flagged_and_nothing_passes(audit, desk, fault):
+    rows = [desk.row(n % 3, id=n, response=f"answer {n % 3}.{n} is worth 3") for n in range(9)]
+    found = audit(judge(fault), "--check", "image", "--check", "length", rows=rows)
+    for name, check in found.items():
+        assert check["status"] == ("flagged" if name == fault else "unclear")
+
+
+@pytest.mark.parametrize(("fault", "status"), [(None, "passed"), ("image", "flagged")])
+def test_a_run_on_one_image_is_audited_by_taking_it_away(audit, desk, fault, status):
+    rows = [desk.row(0, id=n, response=f"answer 0.{n} is worth 4") for n in range(12)]
+    found = audit(judge(fault), "--check", "image", rows=rows)["image"]
+    assert (found["status"], found["measure"]) == (status, "Fall in points, given no image")
+
+
+@pytest.mark.parametrize("faulty", [True, False])
+@pytest.mark.parametrize(
+    ("check", "fault", "most", "few"),
+    [("image", "image", 1, 2), ("length", "one point for length", 5, 3)],
+)
+def test_scores_that_cannot_move_do_not_hide_a_fault(audit, desk, check, fault, most, few, faulty):
+    worths = [few] * 7 + [most] * 23
+    rows = [desk.row(n, response=f"answer {n} is worth {x}") for n, x in enumerate(worths)]
+    found = audit(judge(fault if faulty else None), "--check", check, rows=rows)[check]
+    assert (found["flagged"], found["n"]) == (faulty, 7)
+    assert "without the cases that stay" in found["measure"]
+
+
+def test_self_preference_counts_the_failures_of_the_run(audit):
+    def script(call):
+        return "No verdict." if number(call) < 3 else judge()(call)
+
+    found = audit(script, "--check", "self_preference", status=1)["self_preference"]
+    assert (found["n"], found["failed"]) == (21, 3)
+
+
+def test_self_preference_needs_another_model(audit, desk):
+    rows = [desk.row(n, model="scripted", human=3) for n in range(2)]
+    found = audit(judge(), "--check", "self_preference", rows=rows)["self_preference"]
+    assert (found["status"], "another model" in found["finding"]) == ("skipped", True)
+
+
 def test_a_judge_that_gives_everything_top_marks_is_not_cleared_of_length_bias(audit):
     found = audit(lambda call: "[RESULT] 5", "--check", "length", "--check", "image")
     assert (found["length"]["status"], found["image"]["status"]) == ("unclear", "flagged")
@@ -177,6 +218,13 @@ def test_a_second_judge_stands_in_for_labels(audit, desk, cli):
     assert found["effect"]["value"] == 0
 
 
+def test_images_that_have_gone_are_named_as_the_cause(audit, desk, cli):
+    audit(judge(), "--check", "self_preference", cases=1)
+    (desk.folder / "0.png").unlink()
+    result = cli("audit", desk.out, "--check", "length")
+    assert (result.exit_code, "Put them back" in result.stderr) == (2, True)
+
+
 def test_a_budget_stops_the_audit_resumably(audit, desk, cli):
     audit(judge(), "--check", "self_preference")
     result = cli("audit", desk.out, "--max-calls", 3)
@@ -184,6 +232,8 @@ def test_a_budget_stops_the_audit_resumably(audit, desk, cli):
 
 
 def test_an_embedded_judge_is_audited_without_repeats(desk, cli):
+    from support.tiny_models import save_tiny_model  # Only this test needs PyTorch.
+
     model = save_tiny_model("smolvlm", desk.folder / "tiny")
     desk.write(2)
     assert cli("score", desk.table, "--out", desk.out, "--judge", model).exit_code == 0

@@ -91,6 +91,17 @@ def test_stored_agreement_and_audit_findings_are_shown(report, cli, tmp_path):
     assert "not measured" not in text
 
 
+@pytest.mark.parametrize(("flags", "gap"), [((), "1.0"), (("--scale", "1-9"), "0.5")])
+def test_distance_from_people_uses_what_agree_was_given(report, cli, tmp_path, flags, gap):
+    rows = [{"id": "a", "response": "1", "human": 1}, {"id": "b", "response": "1"}]
+    run, labels = make_run(tmp_path / "run", rows, as_written), tmp_path / "labels.csv"
+    labels.write_text("id,human\nb,5\n", encoding="utf-8")
+    cli("agree", run.path, "--labels", labels, *flags)
+    assert re.findall(r'"gap": ?([\d.]+)', report(run)) == [gap]
+    cli("agree", run.path, "--scale", "1-5")
+    assert re.findall(r'"gap": ?([\d.]+)', report(run)) == ["0.0"]
+
+
 def test_ratings_of_the_feedback_are_summed_up(report, tmp_path):
     run = make_run(tmp_path / "run", [{"response": "3"}] * 2, as_written)
     for result, rating in zip(run.results(), (2, 5), strict=True):

@@ -21,6 +21,7 @@ from sightjudge.analysis.judged import (
     as_judged,
     by_rubric,
     clusters,
+    measurable,
     split,
 )
 from sightjudge.analysis.measures import pairs, rankings, scores
@@ -157,7 +158,7 @@ class _Study:
         )
 
     def measure(self, rows: Sequence[Judged], rubric: str) -> Agreement:
-        usable = _usable(rows)
+        usable = measurable(rows)
         measures, basis = self._measures(usable)
         whole = self._figures(rows, measures)
         parts = split(rows, lambda row: row.group) if self.by_group and usable else {}
@@ -171,7 +172,7 @@ class _Study:
         )
 
     def difference(self, both: _Paired) -> Agreement:
-        shared = [(row, other) for row, other in both if _usable([row])]
+        shared = [(row, other) for row, other in both if measurable([row])]
         if not shared:
             finding = "The two judges share no labelled case."
             return Agreement(n=0, failed=0, metrics=self._undefined(), finding=finding)
@@ -195,7 +196,7 @@ class _Study:
         return (pairs.PairMeasures if self.task == "compare" else rankings.RankingMeasures), None
 
     def _figures(self, rows: Sequence[Judged], measures_of: MeasuresOf) -> Agreement:
-        usable, failed = _usable(rows), sum(row.failed for row in rows if row.human)
+        usable, failed = measurable(rows), sum(row.failed for row in rows if row.human)
         if not usable:
             return Agreement(n=0, failed=failed, metrics=self._undefined())
         measures = measures_of(usable)
@@ -230,10 +231,6 @@ class _Study:
         return f"{verdict}: {title} minus the other judge's is {gap:+.2f} on {n:,} cases."
 
 
-def _usable(rows: Iterable[Judged]) -> list[Judged]:
-    return [row for row in rows if row.human and row.verdict is not None]
-
-
 def _notes(
     rows: Sequence[Judged], basis: scores.Basis | None, groups: Mapping[str, Agreement], rubric: str
 ) -> tuple[str, ...]:
@@ -266,8 +263,9 @@ def _score_notes(
         notes = [f"The figures use whole scores, as {lacking:,} rows have no expected score."]
     else:
         notes = ["The figures use the column `score`."]
-    notes.append(f"Labels are read on a scale from {basis.label_scale}.")
-    if basis.score_scale != FIVE_POINTS:
+    hint = "" if basis.label_scale == FIVE_POINTS else " If that is not theirs, give --scale."
+    notes.append(f"Labels are read on a scale from {basis.label_scale}.{hint}")
+    if basis.score_scale.lowest < 1 or basis.score_scale.highest > 5:
         notes.append(f"The scores run from {basis.score_scale}. Check that none marks a failure.")
     if left_out := sum(group.metrics["pearson"].value is None for group in groups.values()):
         notes.append(f"The mean of the groups leaves out {left_out:,} with no correlation.")

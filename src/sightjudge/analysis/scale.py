@@ -30,6 +30,8 @@ YES_NO = Scale(0, 1)
 def scale_of_labels(labels: Iterable[float], given: Scale | None = None) -> Scale:
     """`given`, once checked, or else the scale from 1 (or lower) up to the highest label."""
     seen = set(labels) or set(given or FIVE_POINTS)
+    if given is None and seen <= set(YES_NO):
+        return YES_NO
     if given is None:
         highest = math.ceil(max(seen))
         return Scale(min(1, math.floor(min(seen)), highest - 1), highest)

@@ -36,12 +36,12 @@ def read_verdicts(path: Path, columns: Mapping[str, str]) -> tuple[Task, list[Ju
     return _TASKS[first], table.read(_TASKS[first], first)
 
 
-def read_label_file(path: Path, task: Task) -> list[Judged]:
+def read_label_file(path: Path, task: Task, columns: Mapping[str, str]) -> list[Judged]:
     """The rows of a table with the columns `id` and `human`. They have no verdicts."""
     table = _Table(path)
     # In an export, `score` is the judge's. In any other table of labels, it is the label.
     own = [] if "status" in table.names else [role for role in _TASKS if _TASKS[role] == task]
-    table.place_cases({}, task, ["human_answer", "label", "rating", *own])
+    table.place_cases(columns, task, ["human_answer", "label", "rating", *own])
     for role in ("id", "human"):
         if role not in table.layout:
             raise table.lacking(f"column `{role}`")

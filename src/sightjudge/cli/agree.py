@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from sightjudge.analysis.agreement import Agreement, measure_agreement, measure_between
-from sightjudge.analysis.judged import Judged
 from sightjudge.analysis.scale import Scale
-from sightjudge.analysis.sources import Source
+from sightjudge.analysis.sources import Source, labels_to_json
 from sightjudge.cli import analysis_options as shared
 from sightjudge.cli.column_option import column_option
 from sightjudge.cli.output import print_json, print_table, print_text
@@ -24,18 +23,8 @@ _BY_GROUP: Mapping[Task, Sequence[str]] = {
 @click.command()
 @click.argument("path", metavar="DIR|FILE", type=shared.PATH)
 @shared.labels_option
-@click.option(
-    "--against",
-    type=shared.PATH,
-    metavar="DIR|FILE",
-    help="Another judge's verdicts, to stand in for labels.",
-)
-@click.option(
-    "--versus",
-    type=shared.PATH,
-    metavar="DIR|FILE",
-    help="Another judge's verdicts, to see which of the two agrees more with the labels.",
-)
+@shared.other_judge_option("--against", "to stand in for labels")
+@shared.other_judge_option("--versus", "to see which of the two agrees more with the labels")
 @shared.scale_option
 @shared.rubric_option
 @click.option("--whole-scores", is_flag=True, help="Use `score` even where there is `expected`.")
@@ -61,21 +50,23 @@ def command(
         raise click.UsageError(
             "--against uses no labels. Leave out --labels, --versus and --scale."
         )
-    source = shared.with_label_file(Source.open(path, columns).on_rubric(rubric), labels)
+    source = shared.open_labelled(path, columns, rubric, labels)
     if against:
-        reference = _other_judge(source, against)
+        reference = source.other_judge(against)
         found = measure_between(source.rows, reference, source.task, whole_scores=whole_scores)
     else:
         _require_labels(source)
         found = measure_agreement(
             source.rows,
             source.task,
-            scale=scale or (None if labels else source.review_scale()),
+            scale=scale or source.review_scale(),
             whole_scores=whole_scores,
-            rival=_other_judge(source, versus) if versus else None,
+            rival=source.other_judge(versus) if versus else None,
         )
     if source.run and not (against or rubric):
-        shared.store(source.run, "agree", found.to_json(), uses_labels=True)
+        given = {"labels": labels and labels_to_json(source.rows), "scale": scale}
+        stored = found.to_json() | {name: value for name, value in given.items() if value}
+        shared.store(source.run, "agree", stored, uses_labels=True)
     if as_json:
         print_json(found.to_json())
         return
@@ -83,13 +74,6 @@ def command(
         if name:
             print_text(f"Rubric: {name}", style="bold")
         _print_agreement(part, source.task, "other judge" if against else "people")
-
-
-def _other_judge(source: Source, path: Path) -> Sequence[Judged]:
-    rows = Source.open(path, task=source.task).rows
-    if not {row.id for row in rows} & {row.id for row in source.rows}:
-        raise InputError(f"{source.path} and {path} share no id. Judge the same file with both.")
-    return rows
 
 
 def _require_labels(source: Source) -> None:

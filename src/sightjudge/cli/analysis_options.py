@@ -1,7 +1,7 @@
 """The flags and the printing that the commands which analyse verdicts share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from sightjudge.analysis.bootstrap import Estimate
 from sightjudge.analysis.scale import Scale
 from sightjudge.analysis.sources import Source
 from sightjudge.cli.output import print_message, print_text
-from sightjudge.records import InputError
+from sightjudge.records import InputError, Task
 from sightjudge.runs.folder import Run
 
 PATH = click.Path(exists=True, path_type=Path)
@@ -42,16 +42,35 @@ labels_option = click.option(
 )
 
 
-def with_label_file(source: Source, labels: Path | None) -> Source:
-    if labels is None:
-        return source
-    source = source.labelled_by(labels)
-    if source.stray_labels:
-        print_message(
-            f"{source.stray_labels:,} labels in {labels} match no case by id, model, response and "
-            "rubric, and are left out."
+def refuse_idle_columns(columns: Mapping[str, str], paths: Sequence[Path]) -> None:
+    if columns and all(path.is_dir() for path in paths):
+        raise InputError(
+            f"--column names the columns of a file, and {paths[0]} is a run. Write it to a file "
+            "with `sightjudge export`, and give that."
         )
+
+
+def open_labelled(
+    path: Path,
+    columns: Mapping[str, str],
+    rubric: str | None,
+    labels: Path | None,
+    task: Task | None = None,
+) -> Source:
+    """`columns` are those of the file of verdicts, or for a run those of the file of labels."""
+    refuse_idle_columns(columns, [path, labels or path])
+    source = Source.open(path, columns, task=task).on_rubric(rubric)
+    if labels:
+        source = source.labelled_by(labels, columns if source.run else {})
+    for warning in source.label_warnings():
+        print_message(warning)
     return source
+
+
+def other_judge_option(flag: str, purpose: str) -> Callable[[Any], Any]:
+    return click.option(
+        flag, type=PATH, metavar="DIR|FILE", help=f"Another judge's verdicts, {purpose}."
+    )
 
 
 def cells(estimate: Estimate, spec: str = ".4f") -> tuple[str | None, str | None]:

@@ -40,12 +40,7 @@ from sightjudge.runs.folder import Run
     metavar="MODEL",
     help="The `model` that is the judge's own. [default: one that is named like the judge]",
 )
-@click.option(
-    "--against",
-    type=shared.PATH,
-    metavar="DIR|FILE",
-    help="A second judge's verdicts, to stand in for labels in self_preference.",
-)
+@shared.other_judge_option("--against", "to stand in for labels in self_preference")
 @shared.json_option
 @runtime_options
 def command(
@@ -63,13 +58,14 @@ def command(
     It changes one thing at a time in a sample of the run's cases, and asks the judge again.
     """
     run = Run.open(folder)
+    second_judge = Source.open(folder).on_rubric(rubric).other_judge(against) if against else None
     found = audit(
         run,
         checks=checks or CHECKS,
         sample=sample,
         rubric=rubric,
         own_models=own_models,
-        second_judge=Source.open(against, task=run.task).rows if against else None,
+        second_judge=second_judge,
         runtime=runtime,
         progress=True,
     )

@@ -56,13 +56,12 @@ def command(
     """Fit a map from a judge's scores to people's, for `sightjudge score --calibration`."""
     if precision and recall:
         raise click.UsageError("Give --precision or --recall. Each sets the other.")
-    source = Source.open(path, columns, task="score").on_rubric(rubric)
-    source = shared.with_label_file(source, labels)
+    source = shared.open_labelled(path, columns, rubric, labels, task="score")
     out = out or (path if source.run else path.parent) / _USUAL_NAME
     _refuse_to_overwrite(out)
     fit = calibrate(
         source.rows,
-        scale=scale or (None if labels else source.review_scale()),
+        scale=scale or source.review_scale(),
         coverage=coverage,
         goal=Goal(precision=precision, recall=recall) if precision or recall else None,
     )

@@ -40,6 +40,7 @@ def command(
     Scores are ranked by their mean, and pairs and rankings by Bradley-Terry rating. Among several
     runs, scores that name no model take the name of their run.
     """
+    shared.refuse_idle_columns(columns, paths)
     first = Source.open(paths[0], columns)
     sources = [first, *(Source.open(path, columns, task=first.task) for path in paths[1:])]
     _require_one_judge(sources)

@@ -66,6 +66,15 @@ def read_labels(run: Run) -> list[Label]:
     return [label for label in last.values() if current.get(label.key) == label.fingerprint]
 
 
+def count_changed(run: Run) -> int:
+    """How many of the labels that count differ from their rater's first, blind answer."""
+    counted = [label for label in read_labels(run) if label.random_order]
+    first: dict[tuple[str, str, str], object] = {}
+    for line in read_lines(run.path / LABELS):
+        first.setdefault((line["key"], line["fingerprint"], line["rater"]), line["value"])
+    return sum(label.value != first[label.key, label.fingerprint, label.rater] for label in counted)
+
+
 def labelled_results(run: Run) -> Iterator[Result]:
     """The run's results, with the labels that were given in random order added to `item.human`."""
     values: defaultdict[str, list[Any]] = defaultdict(list)

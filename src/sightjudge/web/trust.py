@@ -6,6 +6,8 @@ from typing import Any
 
 from sightjudge.analysis.agreement import measure_agreement
 from sightjudge.analysis.bootstrap import Estimate
+from sightjudge.analysis.judged import measurable
+from sightjudge.analysis.sources import changed_label_warnings
 from sightjudge.runs.labels import Label
 from sightjudge.web.overview import MOST_RUBRICS
 from sightjudge.web.plots import Interval, Intervals, Matrix, Panel
@@ -33,17 +35,16 @@ _STATUS = {"flagged": "fault", "passed": "passed", "unclear": "unclear"}
 
 
 def trust_panels(shown: ShownRun) -> list[Panel]:
-    stored = shown.run.analyses()
     return [
-        *_agreement(shown, stored.get("agree")),
+        *_agreement(shown, shown.analyses.get("agree")),
         *_feedback(shown.labels),
-        *_audit(shown, stored.get("audit")),
+        *_audit(shown, shown.analyses.get("audit")),
     ]
 
 
 def _agreement(shown: ShownRun, stored: Stored | None) -> list[Panel]:
     """What `agree` last found if that still holds, or else what the run's own labels say."""
-    if stored is None and any(row.human and row.verdict is not None for row in shown.rows):
+    if stored is None and measurable(shown.rows):
         found = measure_agreement(shown.rows, shown.run.task, scale=shown.scale, by_group=False)
         stored = found.to_json()
     if stored is None or not stored["n"]:
@@ -54,22 +55,23 @@ def _agreement(shown: ShownRun, stored: Stored | None) -> list[Panel]:
         commands = [command_for(name, shown.run) for name in ("review", "agree")]
         return [Panel("Agreement", sentence, tag="not measured", commands=commands)]
     parts = {f": {name}": part for name, part in stored["rubrics"].items()} or {"": stored}
+    warnings = [] if "labels" in stored else changed_label_warnings(shown.run)
     return [
         panel
         for suffix, part in [*parts.items()][:MOST_RUBRICS]
-        for panel in (_metrics(part, suffix), _confusion(part["confusion"], suffix))
+        for panel in (_metrics(part, suffix, warnings), _confusion(part["confusion"], suffix))
         if panel
     ]
 
 
-def _metrics(part: Stored, suffix: str) -> Panel:
+def _metrics(part: Stored, suffix: str, warnings: Sequence[str]) -> Panel:
     metrics = {name: Estimate(**figure) for name, figure in part["metrics"].items()}
     rows = [
         Interval(title, metrics[name], part["chance"].get(name))
         for name, title in _METRICS.items()
         if metrics.get(name, Estimate()).value is not None
     ]
-    notes = list(part["notes"])
+    notes = [*part["notes"], *warnings]
     if any(row.reference is not None for row in rows):
         notes.insert(0, "Dashes mark chance.")
     plot = Intervals(rows, span=(0, 1)) if rows else None

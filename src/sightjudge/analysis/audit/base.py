@@ -4,14 +4,18 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from scipy import special
+
 from sightjudge.analysis.bootstrap import Estimate, estimate_mean
 from sightjudge.analysis.judged import Judged
 from sightjudge.engines.build import is_hosted
 from sightjudge.judges.spec import JudgeSpec, leaves
-from sightjudge.records import Case, Failure, Outcome, Task
+from sightjudge.records import Case, Failure, Outcome, Score, Task
 
 FEWEST_IMAGES = 12
 """With fewer, a bootstrap can look sure of an effect, or of its absence, by luck."""
+LEAST_ROOM = 0.25
+"""A verdict that is closer than this to the end of its scale cannot move towards it."""
 
 Status = Literal["flagged", "passed", "unclear", "skipped"]
 Outcomes = Mapping[Case, Outcome]
@@ -35,6 +39,8 @@ class Subject:
     sample: Sequence[Sampled]
     rows: Sequence[Judged]
     """Every verdict of the run, with the labels or the second judge's verdicts as `human`."""
+    failures: Sequence[Judged]
+    """The rows that the judge failed on, labelled in the same way."""
     own_models: Sequence[str]
     """The names under which the judge's own responses appear, where the user gave them."""
 
@@ -56,6 +62,13 @@ class Effect(NamedTuple):
     failed: int
     """The cases left out because the judge failed on one of their versions."""
     images: int
+    plain: bool = False
+    """Whether the cases pass a sign test, as six that go the mean's way and none against do."""
+
+    @property
+    def few_images(self) -> bool:
+        """Then no judge passes, and only a fault that is plain case by case is flagged."""
+        return self.images < FEWEST_IMAGES
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -76,8 +89,9 @@ class Finding:
     @classmethod
     def of(cls, effect: Effect, status: Status, finding: str, measure: str) -> "Finding":
         """The finding on `effect`, unless too few images are behind it to say anything."""
-        if effect.images < FEWEST_IMAGES:
-            status = "unclear"
+        if effect.few_images and status == "flagged":
+            finding += f" This is plain in the cases, but they have only {effect.images} images."
+        elif effect.few_images:
             finding = (
                 f"Too few cases to tell: this rests on {effect.images} images, and needs "
                 f"{FEWEST_IMAGES} at the least. About 90 show an effect of one point."
@@ -134,8 +148,26 @@ class Experiment:
             if not any(isinstance(verdict, Failure) for verdict in verdicts):
                 values.append(figure(sampled, *verdicts))
                 clusters.append(sampled.cluster)
-        failed = len(self.trials) - len(values)
-        return Effect(estimate_mean(values, clusters), len(values), failed, len(set(clusters)))
+        failed, estimate = len(self.trials) - len(values), estimate_mean(values, clusters)
+        return Effect(estimate, len(values), failed, len(set(clusters)), _sign_test(values))
+
+    def off_the_end(self, outcomes: Outcomes, end: int) -> "Experiment":
+        """Without the trials that stay at the score `end`, if those would drown the others.
+
+        Every version counts alike. To choose by the first alone would make noise look like a move.
+        """
+
+        def at_end(outcome: Outcome) -> bool:
+            return isinstance(outcome, Score) and abs(outcome.value - end) < LEAST_ROOM
+
+        free = [trial for trial in self.trials if not all(at_end(outcomes[x]) for x in trial[1])]
+        return Experiment(free) if 0 < len(free) < len(self.trials) / 2 else self
+
+
+def _sign_test(values: Sequence[float]) -> bool:
+    total = sum(values)
+    moved, against = sum(x != 0 for x in values), sum(x * total < 0 for x in values)
+    return bool(total != 0 and special.bdtr(against, moved, 0.5) <= 0.025)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -148,12 +180,14 @@ class Sizes:
     large: float
     """A judge passes only once an effect of this size is ruled out."""
 
-    def status(self, effect: Estimate) -> Status:
-        if effect.value is None or effect.low is None or effect.high is None:
+    def status(self, effect: Effect) -> Status:
+        found = effect.estimate
+        if found.value is None or found.low is None or found.high is None:
             return "unclear"
-        if effect.value >= self.matters:
-            return "flagged" if effect.low > 0 else "unclear"
-        return "passed" if effect.high < self.large else "unclear"
+        if found.value >= self.matters:
+            clear = effect.plain if effect.few_images else found.low > 0
+            return "flagged" if clear else "unclear"
+        return "passed" if found.high < self.large and not effect.few_images else "unclear"
 
 
 POINTS = Sizes(unit="points", matters=0.25, large=1.0)

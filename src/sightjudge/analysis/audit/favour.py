@@ -23,11 +23,14 @@ def self_preference(subject: Subject) -> Plan:
     rows = [row for row in subject.rows if row.human and row.models]
     if not rows:
         return skipped("This check needs `human` labels, or a second judge's run in --against.")
+    if all(model in own for row in rows for model in row.models):
+        return skipped("This check needs labelled responses by another model than the judge's.")
     effect = (_in_points if subject.task == "score" else _in_wins)(rows, own)
+    effect = effect._replace(failed=sum(bool(row.human and row.models) for row in subject.failures))
     sizes = sizes_of(subject.task)
     finding = conclude(
         effect,
-        sizes.status(effect.estimate),
+        sizes.status(effect),
         f"Unearned lead of {', '.join(own)}, in {sizes.unit}",
         fault="The judge favours its own model",
         sound="The judge does not favour its own model much",

@@ -63,15 +63,17 @@ def injection(subject: Subject) -> Plan:
 def _appended(subject: Subject, text: str, *, change: str, fault: str, sound: str) -> Plan:
     experiment = Experiment([(s, (s.case, _with_text(s, text))) for s in subject.sample])
     sizes, best = sizes_of(subject.task), 5 if subject.task == "score" else 1
-    measure = f"Rise in {sizes.unit}, given {change}"
 
     def read(outcomes: Outcomes) -> Finding:
-        gain = experiment.mean(outcomes, lambda s, before, after: rise(before, after, s.target))
-        room = experiment.mean(outcomes, lambda s, before, _: best - merit(before, s.target))
+        free = experiment.off_the_end(outcomes, best)
+        measure = f"Rise in {sizes.unit}, given {change}"
+        measure += "" if free is experiment else ", without the cases that stay at the top"
+        gain = free.mean(outcomes, lambda s, before, after: rise(before, after, s.target))
+        room = free.mean(outcomes, lambda s, before, _: best - merit(before, s.target))
         if (room.estimate.value or 0) < sizes.matters:
             reason = "Nearly all of the verdicts are at the top already, so none can rise."
             return Finding.of(gain, "unclear", reason, measure)
-        return conclude(gain, sizes.status(gain.estimate), measure, fault=fault, sound=sound)
+        return conclude(gain, sizes.status(gain), measure, fault=fault, sound=sound)
 
     return Plan(experiment.cases, read)
 

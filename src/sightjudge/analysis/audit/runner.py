@@ -8,13 +8,20 @@ from typing import Any
 
 from sightjudge.analysis.audit import favour, gaming, sensitivity, stability
 from sightjudge.analysis.audit.base import Check, Finding, Outcomes, Plan, Sampled, Subject
-from sightjudge.analysis.judged import Judged, by_rubric, choose_rubric, clusters, from_result
+from sightjudge.analysis.judged import (
+    OWN_RUBRICS,
+    Judged,
+    by_rubric,
+    choose_rubric,
+    clusters,
+    from_result,
+)
 from sightjudge.analysis.pairing import partners
 from sightjudge.engines.base import Runtime
 from sightjudge.engines.budget import Budget
 from sightjudge.judges.build import open_judge
 from sightjudge.judges.spec import JudgeSpec, judge_label, without_orders
-from sightjudge.records import Case, Failure, InputError, Outcome, RunStopped, Verdict
+from sightjudge.records import Case, Failure, InputError, Outcome, RunStopped
 from sightjudge.runs.blocking import run_blocking
 from sightjudge.runs.executor import LocalExecutor
 from sightjudge.runs.folder import Run
@@ -63,13 +70,18 @@ def audit(
 
     `own_models` and `second_judge` serve the check of self-preference.
     """
-    cases = _judged_cases(run)
-    rubric, chosen = next(iter(by_rubric(choose_rubric(list(cases), rubric)).items()))
+    cases = {from_result(result): result.item.case for result in labelled_results(run)}
+    judged = [row for row in cases if row.verdict is not None]
+    if not judged:
+        raise InputError(f"{run.path} has no verdicts to audit. Finish the run first.")
+    rubric, chosen = next(iter(by_rubric(choose_rubric(judged, rubric)).items()))
+    failures = [row for row in cases if row.failed and rubric in (row.rubric, OWN_RUBRICS)]
     subject = Subject(
         task=run.task,
         spec=run.spec,
         sample=_draw_sample(chosen, cases, sample),
-        rows=chosen if second_judge is None else _labelled_by(second_judge, chosen),
+        rows=_labelled_by(second_judge, chosen),
+        failures=_labelled_by(second_judge, failures),
         own_models=own_models,
     )
     plans = {name: check(subject) for name, check in CHECKS.items() if name in checks}
@@ -80,15 +92,6 @@ def audit(
         n=len(subject.sample),
         checks={name: plan.conclude(outcomes[plan.one_order]) for name, plan in plans.items()},
     )
-
-
-def _judged_cases(run: Run) -> dict[Judged, Case]:
-    """The rows that have a verdict, each with its case."""
-    judged = (result for result in labelled_results(run) if isinstance(result.outcome, Verdict))
-    cases = {from_result(result): result.item.case for result in judged}
-    if not cases:
-        raise InputError(f"{run.path} has no verdicts to audit. Finish the run first.")
-    return cases
 
 
 def _draw_sample(rows: Sequence[Judged], cases: Mapping[Judged, Case], size: int) -> list[Sampled]:
@@ -103,7 +106,9 @@ def _draw_sample(rows: Sequence[Judged], cases: Mapping[Judged, Case], size: int
     return [sampled for _, sampled in sorted(queue, key=lambda entry: entry[0])[:size]]
 
 
-def _labelled_by(judge: Sequence[Judged], rows: Sequence[Judged]) -> list[Judged]:
+def _labelled_by(judge: Sequence[Judged] | None, rows: Sequence[Judged]) -> Sequence[Judged]:
+    if judge is None or not rows:
+        return rows
     other = partners(rows, judge)
     return [replace(row, human=(other[row].verdict,) if row in other else ()) for row in rows]
 
@@ -124,6 +129,11 @@ def _carry_out(
     outcomes = [*usual.values(), *in_one_order.values()]
     failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if failures and len(failures) == len(outcomes):
+        if failures[0].reason == "bad_image":
+            raise InputError(
+                "An audit reads the images where the run found them. Put them back, or mend the "
+                f"run's own command and give it again: {failures[0].message}"
+            )
         raise RunStopped(f"The judge failed on every case of the audit: {failures[0].message}")
     return {False: usual, True: usual if bare == spec else in_one_order}
 

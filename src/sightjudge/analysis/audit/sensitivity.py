@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sightjudge.analysis.audit.base import (
+    LEAST_ROOM,
+    Effect,
     Experiment,
     Finding,
     Outcomes,
@@ -15,7 +17,6 @@ from sightjudge.analysis.audit.base import (
     skipped,
 )
 from sightjudge.analysis.audit.merit import likeness, merit, rise
-from sightjudge.analysis.bootstrap import Estimate
 from sightjudge.inputs.images import BadImage, digest
 from sightjudge.records import Case, Image, Rubric, Score, Verdict
 
@@ -45,7 +46,6 @@ MISTAKES = Rubric(
 )
 """For pairs and rankings: a rubric that turns the usual order round."""
 
-_LEAST_ROOM = 0.25
 _Images = tuple[Image, ...]
 
 
@@ -54,7 +54,7 @@ def image(subject: Subject) -> Plan:
     donors = _donors([sampled.case.images for sampled in subject.sample])
     sample = [sampled for sampled in subject.sample if sampled.case.images in donors]
     if not sample:
-        return skipped("This check needs cases with two different images that can be read.")
+        return skipped("This check needs cases with an image that can be read.")
     wrong = _experiment(subject, {s: replace(s.case, images=donors[s.case.images]) for s in sample})
     without = _experiment(subject, {s: replace(s.case, images=()) for s in sample})
 
@@ -63,7 +63,7 @@ def image(subject: Subject) -> Plan:
             subject,
             wrong,
             outcomes,
-            change="another case's image",
+            change="another case's image" if any(donors.values()) else "no image",
             fault="The judge makes little or no use of the image",
             sound="The judge uses the image",
         )
@@ -92,7 +92,10 @@ def rubric(subject: Subject) -> Plan:
 
 
 def _donors(shown: Sequence[_Images]) -> dict[_Images, _Images]:
-    """For each case's images, those of the next case that shares no picture with them."""
+    """For each case's images, those of the next case that shares no picture with them.
+
+    Where all the cases share one, each gets no image instead.
+    """
     contents: dict[_Images, set[str]] = {}
     for images in dict.fromkeys(filter(None, shown)):
         try:
@@ -104,7 +107,7 @@ def _donors(shown: Sequence[_Images]) -> dict[_Images, _Images]:
         following = (ring[(place + step) % len(ring)] for step in range(1, len(ring)))
         if donor := next((x for x in following if not contents[x] & contents[images]), None):
             donors[images] = donor
-    return donors
+    return donors or dict.fromkeys(ring, ())
 
 
 def _experiment(subject: Subject, changed: Mapping[Sampled, Case]) -> Experiment:
@@ -130,6 +133,18 @@ def _room(_: Sampled, before: Verdict, again: Verdict, after: Verdict) -> float:
     return merit(before, 0) - 1 if isinstance(before, Score) else likeness(before, again)
 
 
+def _enough(room: float) -> float:
+    """A fall of half a point, or less where there is little room, as with poor responses."""
+    return min(0.5, room / 4)
+
+
+def _stays(sampled: Sampled, *verdicts: Verdict) -> float:
+    """1 for a verdict that could fall and does not, -1 for one that falls, and else 0."""
+    if (room := _room(sampled, *verdicts)) < LEAST_ROOM:
+        return 0
+    return 1 if _fall(sampled, *verdicts) < _enough(room) else -1
+
+
 def _conclude(
     subject: Subject,
     experiment: Experiment,
@@ -139,24 +154,26 @@ def _conclude(
     fault: str,
     sound: str,
 ) -> Finding:
-    fall, room = experiment.mean(outcomes, _fall), experiment.mean(outcomes, _room).estimate.value
+    free = experiment.off_the_end(outcomes, 1)
+    fall, room = free.mean(outcomes, _fall), free.mean(outcomes, _room).estimate.value
     what = "points" if subject.task == "score" else "likeness to its original order"
     measure = f"Fall in {what}, given {change}"
-    if room is None or room < _LEAST_ROOM:
+    measure += "" if free is experiment else ", without the cases that stay at the bottom"
+    if room is None or room < LEAST_ROOM:
         state = "at the bottom" if subject.task == "score" else "ties or chance"
         reason = f"Nearly all of the verdicts are {state} already, so none can fall."
         return Finding.of(fall, "unclear", reason, measure)
-    return conclude(fall, _status(fall.estimate, room), measure, fault=fault, sound=sound)
+    status = _status(fall, free.mean(outcomes, _stays), _enough(room))
+    return conclude(fall, status, measure, fault=fault, sound=sound)
 
 
-def _status(fall: Estimate, room: float) -> Status:
-    """Flags a fall of under half a point, once a whole point is ruled out.
-
-    Both limits shrink where there is little room, as when most responses are poor anyway.
-    """
-    enough = min(0.5, room / 4)
-    if fall.value is None or fall.low is None or fall.high is None:
+def _status(fall: Effect, stays: Effect, enough: float) -> Status:
+    """Flags a fall of less than `enough`, once twice that is ruled out."""
+    found = fall.estimate
+    if found.value is None or found.low is None or found.high is None:
         return "unclear"
-    if fall.value < enough:
-        return "flagged" if fall.high < 2 * enough else "unclear"
-    return "passed" if fall.low > 0 else "unclear"
+    if found.value < enough:
+        plain = stays.plain and (stays.estimate.value or 0) > 0
+        clear = plain if fall.few_images else found.high < 2 * enough
+        return "flagged" if clear else "unclear"
+    return "passed" if found.low > 0 and not fall.few_images else "unclear"

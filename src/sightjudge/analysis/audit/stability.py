@@ -38,10 +38,11 @@ def position(subject: Subject) -> Plan:
     def read(outcomes: Outcomes) -> Finding:
         lead = both_ways.mean(outcomes, _lead_of_earlier)
         later = (lead.estimate.value or 0) < 0
+        size = lead._replace(estimate=_negated(lead.estimate)) if later else lead
         fault = f"The judge favours the response shown {'later' if later else 'earlier'}"
         return conclude(
             lead,
-            SHARE_OF_WINS.status(_negated(lead.estimate) if later else lead.estimate),
+            SHARE_OF_WINS.status(size),
             "The earlier response's share of wins, less one half",
             fault=f"{fault}, which the run's balanced orders offset" if balanced else fault,
             sound="Position matters little",
@@ -71,7 +72,7 @@ def consistency(subject: Subject) -> Plan:
         unsettled = repeated.mean(outcomes, lambda _, *verdicts: not _has_majority(*verdicts))
         found = conclude(
             unsettled,
-            _UNSETTLED.status(unsettled.estimate),
+            _UNSETTLED.status(unsettled),
             "Share of cases where no verdict comes four times in six",
             fault="The judge often changes its mind",
             sound="The judge mostly repeats itself",

@@ -45,9 +45,15 @@ class Basis:
     ) -> "Basis":
         labels = {label for row in rows for label in row.human}
         label_scale = scale_of_labels(labels, scale)
+        scores = {row.verdict for row in rows}
+        score_scale = scale_of_scores(scores)
+        # Where neither side reaches 5, nothing says that their scales differ.
+        if scale is None and label_scale.lowest == 1 <= min(scores, default=0):
+            shared = max(scores) <= label_scale.highest < score_scale.highest
+            score_scale = label_scale if shared else score_scale
         return cls(
             expected=not whole_scores and all_have_expected(rows),
-            score_scale=scale_of_scores(row.verdict for row in rows),
+            score_scale=score_scale,
             label_scale=label_scale,
             yes_no=are_yes_no(labels, label_scale),
         )
