@@ -43,6 +43,17 @@ def test_a_resumed_run_sums_up_the_whole_run(desk):
     assert "Mean score 3.000" in summary
 
 
+def test_another_input_in_the_same_folder_is_told_of_the_verdicts_that_leave(desk, caplog):
+    desk.write([desk.row(0), desk.row(1), desk.row(2, image="missing.png")])
+    desk.run()
+    desk.write(3)
+    desk.run()
+    assert not caplog.records
+    desk.write([desk.row(0), desk.row(7, id="r1")])
+    desk.run()
+    assert "not in this input: 2." in caplog.text
+
+
 def test_compare_sums_up_winners_and_counts_a_tie_as_half_a_win(desk):
     contests = [(5, 1), (4, 2), (3, 3), (1, 2)]
     desk.write([desk.contest(n, *pair, models=["x", "y"]) for n, pair in enumerate(contests)])
@@ -101,6 +112,14 @@ def test_a_wrong_key_stops_the_run_without_failing_a_row(desk):
 def test_fail_under_holds_the_mean_score_to_a_threshold(desk, threshold, status):
     desk.write(5)
     assert desk.run("--fail-under", threshold).exit_code == status
+
+
+def test_fail_under_holds_each_rubric_to_the_threshold(desk):
+    desk.write(1)
+    desk.server.script = lambda call: f"[RESULT] {2 if 'Is it kind?' in call.text else 5}"
+    result = desk.run("--rubric", "chart", "--rubric", "Is it kind?", "--fail-under", 3)
+    assert result.exit_code == 4
+    assert 'under "Is it kind?" misses' in result.stderr
 
 
 def test_fail_under_is_missed_when_nothing_was_judged(desk):

@@ -307,3 +307,55 @@ def test_a_case_without_paths_takes_a_data_uri():
 def test_a_case_without_paths_refuses_files_and_urls(cells):
     with pytest.raises(InputError, match=r"data URI|names a file"):
         case_from_mapping({**ROW, **cells}, "score", allow_paths=False)
+
+
+@pytest.mark.parametrize("value", [[10, 20, 30, 40], [{"label": "dog"}, {"label": "cat"}]])
+def test_a_structured_response_is_judged_whole(value):
+    assert one({**ROW, "response": value}).case.responses == (json.dumps(value),)
+
+
+def test_chat_messages_are_read_as_their_text():
+    def says(role, text):
+        return {"role": role, "content": [{"type": "text", "text": text}]}
+
+    asked = says("user", "What is it?")
+    asked["content"].insert(0, {"type": "image", "text": None})
+    row = {
+        "image": "a.png",
+        "prompt": [{"role": "system", "content": "Be brief."}, asked],
+        "chosen": [says("assistant", "A dog.")],
+        "rejected": [asked, says("assistant", "A cat.")],
+    }
+    case = one(row, "compare").case
+    assert (case.instruction, case.responses) == ("Be brief.\n\nWhat is it?", ("A dog.", "A cat."))
+
+
+def test_a_response_that_names_its_model_does_not_show_it_to_the_judge():
+    responses = [{"model": "m", "text": "A dog."}, {"model": "n", "output": "A cat."}]
+    assert one({**QUESTION, "responses": responses}, "rank").case.responses == ("A dog.", "A cat.")
+
+
+def test_the_true_answer_is_not_judged_in_place_of_an_oddly_named_response():
+    row = {**QUESTION, "answer": "A dog.", "answer_type": "word", "llava_output": "A cat."}
+    with pytest.raises(InputError, match='"llava_output", "answer" could be the response'):
+        one(row)
+    assert one(row, response="llava_output").case.reference == "A dog."
+    assert one(row, response="answer").case.responses == ("A dog.",)
+
+
+def test_numbered_references_are_not_compared_in_place_of_the_responses():
+    shared = {**QUESTION, "caption_1": "One.", "caption_2": "Two."}
+    (item,) = read([{**shared, "model": name, "response": name} for name in "mn"], "compare")
+    assert item.case.responses == ("m", "n")
+
+
+def test_a_json_file_may_hold_a_list_for_each_column(write):
+    columns = {"image": ["a.png", "b.png"], "question": ["Q1", "Q2"], "response": ["R1", "R2"]}
+    items = read(write("columns.json", [columns]))
+    assert [(i.case.instruction, *i.case.responses) for i in items] == [("Q1", "R1"), ("Q2", "R2")]
+
+
+def test_a_row_of_data_with_columns_names_in_it_is_not_the_header(write):
+    path = write("odd.csv", "pic,ask,said,kind\na.png,What is it?,photo,caption\n")
+    (item,) = read(path, image="pic", instruction="ask", response="said")
+    assert item.case.responses == ("photo",)

@@ -27,6 +27,13 @@ def test_ten_rubrics_are_built_in_each_a_short_question_with_five_levels():
         assert len(set(rubric.levels)) == 5
 
 
+@pytest.mark.parametrize(
+    "name", ["\uff53hort\uff0danswer", "short\u2013answer", "short-answer\u200b", "'short-answer'"]
+)
+def test_a_name_is_known_however_it_was_typed_or_pasted(name):
+    assert load_rubric(name).name == "short-answer"
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_a_rubric_file_is_named_after_itself(tmp_path, name):
     (tmp_path / name).write_bytes(FILES[name].encode("utf-8-sig"))
@@ -47,6 +54,7 @@ def test_a_sentence_is_its_own_name(text):
         ("faithfullness", 'Did you mean "faithfulness"'),
         ("instruction folowing", 'Did you mean "instruction-following"'),
         ("helpfulness", "no built-in rubric"),
+        ("\uff54\uff4f\uff4e\uff45", "no built-in rubric"),
         ("rubrics/tone", "no built-in rubric"),
         ("my rubrics/tone.toml", "does not exist"),
         ("", "no built-in rubric"),

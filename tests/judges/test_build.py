@@ -27,6 +27,11 @@ async def test_an_unreadable_reply_is_asked_for_again_and_the_good_one_is_cached
     assert (verdict.score, again.score, len(server.calls)) == (4, 4, 2)
 
 
+async def test_an_empty_reply_is_asked_for_again():
+    with ChatServer(in_turn("", "Fine. [RESULT] 4")) as server:
+        assert (await judge_once(server, make_case())).score == 4
+
+
 async def test_a_failed_case_gets_two_real_tries_again_in_the_next_run():
     with ChatServer(in_turn("Hmm.", "Well.", "Er.", "[RESULT] 2")) as server:
         failure = await judge_once(server, make_case())

@@ -142,3 +142,23 @@ def test_a_calibration_applies_only_to_the_judge_that_it_was_fitted_to(tmp_path)
         describe("openai:other", calibration=path)
     with pytest.raises(InputError, match="maps scores"):
         describe("openai:m", task="rank", calibration=path)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "stored"),
+    [
+        ("openai:m", None, "http://127.0.0.1:1/v1"),
+        ("openai:m", "default", "http://127.0.0.1:1/v1"),
+        ("openai:m", "http://127.0.0.1:2/v1", "http://127.0.0.1:2/v1"),
+        ("gemini:m", None, None),
+    ],
+)
+def test_openai_base_url_is_the_default_for_openai_and_is_stored(name, given, stored, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+    assert describe(name, base_url=given)["engine"]["base_url"] == stored
+
+
+def test_a_malformed_openai_base_url_is_refused_by_name(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "localhost:8000")
+    with pytest.raises(InputError, match="OPENAI_BASE_URL"):
+        describe("openai:m")

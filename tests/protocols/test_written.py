@@ -62,6 +62,13 @@ def test_an_echo_of_the_prompt_is_no_verdict_and_hides_none(protocol, task):
     assert str(getattr(verdict, {"compare": "winner", "rank": "ranking"}.get(task, task))) == answer
 
 
+@pytest.mark.parametrize("protocol", [FEEDBACK, DIRECT])
+@pytest.mark.parametrize("response", ["", " \n", "A kite."])
+def test_the_judge_is_told_when_the_response_is_empty(protocol, response):
+    text = prompt(protocol, make_case("score", response, reference="A red kite."))
+    assert ("The response is empty." in text) == (response != "A kite.")
+
+
 EVEN = {" 4": 0.5, " 2": 0.5}
 
 

@@ -8,7 +8,6 @@ from support.desk import Desk, png
 from sightjudge.records import InputError
 from sightjudge.runs.folder import Run
 from sightjudge.runs.labels import Label, add_label, labelled_results, read_labels
-from sightjudge.runs.summary import summarise
 
 
 @pytest.fixture
@@ -67,7 +66,7 @@ def test_a_sample_hides_the_other_rows_but_counts_them_as_left(desk):
     desk.run("--sample", 4, "--max-calls", 3)
     run = Run.open(desk.out)
     assert sorted(result.outcome is None for result in run.results()) == [False] * 3 + [True]
-    assert (summarise(run).ok, summarise(run).left) == (3, 6)
+    assert sum(result.outcome is None for result in run.results(beyond_sample=True)) == 6
 
 
 def test_each_raters_last_label_counts_and_can_be_taken_back(desk):

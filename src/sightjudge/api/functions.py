@@ -12,6 +12,7 @@ from typing import Any, overload
 from sightjudge.api.judge import CASE_KEYWORDS, Judge, JudgeName, RubricLike, as_judge
 from sightjudge.api.results import Result, Results, make_result
 from sightjudge.inputs.cases import ReadOptions, read_items
+from sightjudge.inputs.paths import expand_home
 from sightjudge.inputs.rubrics import load_rubric
 from sightjudge.judges.spec import judge_caveats
 from sightjudge.records import Image, InputError, Item, Task
@@ -97,7 +98,7 @@ def _judge(
     rubrics = rubric if isinstance(rubric, list | tuple) else [] if rubric is None else [rubric]
     options = ReadOptions(columns=columns or {}, image_root=_path(image_root), join=_path(join))
     with ExitStack() as stack:
-        folder = Path(out or stack.enter_context(TemporaryDirectory(prefix="sightjudge-")))
+        folder = expand_home(out or stack.enter_context(TemporaryDirectory(prefix="sightjudge-")))
         run(
             read_items([[case]] if data is None else _sources(data), task, options),
             task=task,
@@ -114,7 +115,7 @@ def _judge(
 
 
 def _path(value: PathLike | None) -> Path | None:
-    return None if value is None else Path(value)
+    return None if value is None else expand_home(value)
 
 
 def _sources(data: Data) -> list[Any]:

@@ -15,7 +15,7 @@ from sightjudge.inputs.cases import case_from_mapping
 from sightjudge.inputs.rubrics import load_rubric
 from sightjudge.judges.build import OpenJudge, open_judge
 from sightjudge.judges.spec import JudgeOptions, JudgeSpec, describe_judge
-from sightjudge.records import Case, InputError, Item, Outcome, Rubric, Task
+from sightjudge.records import Case, Item, Outcome, Rubric, Task
 
 JudgeName = str | os.PathLike[str] | Sequence[str] | None
 RubricLike = str | Path | Mapping[str, Any] | Rubric
@@ -46,8 +46,6 @@ class Judge:
         self._runtime = Runtime(
             **{key: chosen.pop(key) for key in chosen.keys() & _RUNTIME_SETTINGS}
         )
-        if self._runtime.concurrency is not None and self._runtime.concurrency < 1:
-            raise InputError(f"concurrency is {self._runtime.concurrency}. Give 1 or more.")
         self._options = JudgeOptions(judge=tuple(os.fspath(each) for each in names), **chosen)
         self._budget = Budget(self._runtime)
         self._opened: dict[tuple[asyncio.AbstractEventLoop, Task], _Opened] = {}

@@ -12,10 +12,11 @@ from typing import Any
 import click
 
 from sightjudge.engines.base import EngineSettings, Runtime
+from sightjudge.engines.budget import check_runtime
+from sightjudge.engines.hosted.endpoint import url_from_environment
 from sightjudge.judges.options import DEFAULT_ESCALATE_BELOW, ORDERS, JudgeOptions
 from sightjudge.judges.retired import refuse_retired
 from sightjudge.protocols.build import PROTOCOLS
-from sightjudge.records import InputError
 
 Command = Callable[..., Any]
 
@@ -161,7 +162,7 @@ def _with_judge(command: Command, flags: Sequence[Callable[[Command], Command]])
         judge = JudgeOptions(**_take(JudgeOptions, values))
         return command(*arguments, judge=judge, runtime=runtime, **values)
 
-    return _with_flags(with_judge, (*flags, *_ENGINE_FLAGS, *_RUNTIME_FLAGS))
+    return with_flags(with_judge, (*flags, *_ENGINE_FLAGS, *_RUNTIME_FLAGS))
 
 
 def engine_options(command: Command) -> Command:
@@ -176,13 +177,15 @@ def engine_options(command: Command) -> Command:
         given = {name: values.pop(name) for name in _ENGINE_FIELDS}
 
         def engine(model: str) -> EngineSettings:
-            refuse_retired(model, given["base_url"])
-            return EngineSettings(model=model, **{**given, "tiles": given["tiles"] or 1})
+            url = given["base_url"] or url_from_environment(model)
+            refuse_retired(model, url)
+            filled = {**given, "base_url": url, "tiles": given["tiles"] or 1}
+            return EngineSettings(model=model, **filled)
 
         return command(*arguments, engine=engine, runtime=runtime, **values)
 
     base_url = click.option("--base-url", metavar="URL", help="The server of a hosted model.")
-    return _with_flags(with_engine, (base_url, *_ENGINE_FLAGS, *_RUNTIME_FLAGS))
+    return with_flags(with_engine, (base_url, *_ENGINE_FLAGS, *_RUNTIME_FLAGS))
 
 
 def runtime_options(command: Command) -> Command:
@@ -193,7 +196,7 @@ def runtime_options(command: Command) -> Command:
         runtime = _take_runtime(values)
         return command(*arguments, runtime=runtime, **values)
 
-    return _with_flags(with_runtime, _RUNTIME_FLAGS)
+    return with_flags(with_runtime, _RUNTIME_FLAGS)
 
 
 _ENGINE_FIELDS = [field.name for field in fields(EngineSettings) if field.name != "model"]
@@ -206,12 +209,11 @@ def _take(record: type[JudgeOptions | Runtime], values: dict[str, Any]) -> dict[
 def _take_runtime(values: dict[str, Any]) -> Runtime:
     values["cache"] = not values.pop("no_cache")
     runtime = Runtime(**_take(Runtime, values))
-    if runtime.max_cost is not None and runtime.price is None:
-        raise InputError("--max-cost needs --price IN,OUT: the price of a million tokens each way.")
+    check_runtime(runtime)
     return runtime
 
 
-def _with_flags(command: Command, flags: Sequence[Callable[[Command], Command]]) -> Command:
+def with_flags(command: Command, flags: Sequence[Callable[[Command], Command]]) -> Command:
     for flag in reversed(flags):
         command = flag(command)
     return command

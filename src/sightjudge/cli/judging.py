@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from sightjudge.cli.column_option import column_option
-from sightjudge.cli.judge_options import judge_options
+from sightjudge.cli.column_option import column_option, image_root_option, join_option
+from sightjudge.cli.judge_options import judge_options, with_flags
 from sightjudge.cli.main import EXIT_SOME_FAILED, EXIT_UNDER_THRESHOLD
 from sightjudge.cli.output import print_message
 from sightjudge.cli.summary import MEASURES, print_plan, print_summary
@@ -19,7 +19,7 @@ from sightjudge.engines.base import Runtime
 from sightjudge.inputs.cases import ReadOptions, read_items
 from sightjudge.inputs.rubrics import load_rubric
 from sightjudge.judges.spec import JudgeOptions, JudgeSpec, describe_judge
-from sightjudge.records import InputError, Task, require_extra
+from sightjudge.records import InputError, Rubric, Task, require_extra
 from sightjudge.runs.dry_run import plan
 from sightjudge.runs.executor import Executor
 from sightjudge.runs.runner import RunUnfinished, run
@@ -44,18 +44,8 @@ _FLAGS = (
         "[default: the rubric column, or general]",
     ),
     column_option("response=my_output"),
-    click.option(
-        "--join",
-        type=_PATH,
-        metavar="DATASET",
-        help="A table that has, by id, the images and references that FILE leaves out.",
-    ),
-    click.option(
-        "--image-root",
-        type=click.Path(exists=True, file_okay=False, path_type=Path),
-        metavar="DIR",
-        help="Where image paths start. [default: the folder of FILE]",
-    ),
+    join_option,
+    image_root_option,
     click.option(
         "--sample",
         type=click.IntRange(min=1),
@@ -79,10 +69,7 @@ _FLAGS = (
 
 def judging_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the flags that `judge_files` takes."""
-    command = judge_options(command)
-    for flag in reversed(_FLAGS):
-        command = flag(command)
-    return command
+    return with_flags(judge_options(command), _FLAGS)
 
 
 def judge_files(
@@ -132,7 +119,7 @@ def judge_files(
         raise
     print_summary(summary, task=task, spec=spec, price=runtime.price)
     print_message(f"The verdicts are in {out}. Read them with `sightjudge export` or `report`.")
-    raise click.exceptions.Exit(_status(summary, task, fail_under))
+    raise click.exceptions.Exit(_status(summary, task, fail_under, loaded))
 
 
 def _executor(
@@ -146,13 +133,20 @@ def _executor(
     return on_cluster(address, spec, runtime)
 
 
-def _status(summary: Summary, task: Task, fail_under: float | None) -> int:
-    reached = summary.overall.value
-    if fail_under is not None and (reached is None or reached < fail_under):
-        found = "there is no verdict" if reached is None else f"it is {reached:.6g}"
-        print_message(f"The {MEASURES[task]} misses --fail-under {fail_under:g}: {found}.")
-        return EXIT_UNDER_THRESHOLD
-    return EXIT_SOME_FAILED if summary.failed else 0
+def _status(
+    summary: Summary, task: Task, fail_under: float | None, rubrics: Sequence[Rubric]
+) -> int:
+    """Each `--rubric` is held to the threshold, so that a good one cannot hide a bad one."""
+    means = {f' under "{rubric.name}"': summary.by_rubric[rubric.name] for rubric in rubrics}
+    status = EXIT_SOME_FAILED if summary.failed else 0
+    for under, mean in (means or {"": summary.overall}).items():
+        if fail_under is not None and (mean.value is None or mean.value < fail_under):
+            found = "there is no verdict" if mean.value is None else f"it is {mean.value:.6g}"
+            print_message(
+                f"The {MEASURES[task]}{under} misses --fail-under {fail_under:g}: {found}."
+            )
+            status = EXIT_UNDER_THRESHOLD
+    return status
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from sightjudge.cli.judging import judge_files, judging_options
     "--fail-under",
     type=float,
     metavar="SCORE",
-    help="Exit with status 4 if the mean score is lower.",
+    help="Exit with status 4 if the mean score under any --rubric is lower.",
 )
 def command(**flags: Any) -> None:
     """Score each response from 1 to 5, with feedback.

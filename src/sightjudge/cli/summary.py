@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from sightjudge.cli.output import print_table, print_text
+from sightjudge.engines.budget import cost_of
 from sightjudge.judges.spec import JudgeSpec, judge_caveats, judge_label
 from sightjudge.records import Task, Usage
 from sightjudge.runs.dry_run import Plan
@@ -101,7 +102,7 @@ def describe_usage(usage: Usage, price: Price) -> str:
         parts.append(f"{usage.cache_hits:,} from the cache")
     parts.append(f"{usage.input_tokens:,} input and {usage.output_tokens:,} output tokens")
     if price:
-        cost = (usage.input_tokens * price[0] + usage.output_tokens * price[1]) / 1e6
+        cost = cost_of(usage, price)
         parts.append(f"cost {cost:,.2f}" if cost >= 1 else f"cost {cost:.4f}")
     return ", ".join(parts)
 

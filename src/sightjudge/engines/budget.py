@@ -11,6 +11,22 @@ from sightjudge.records import InputError, RunStopped, Usage
 _SETTLE_SECONDS = 60
 
 
+def check_runtime(runtime: Runtime) -> None:
+    """Refuses limits that cannot be kept."""
+    if runtime.concurrency is not None and runtime.concurrency < 1:
+        raise InputError(f"--concurrency is {runtime.concurrency}. Give 1 or more.")
+    if runtime.max_cost is not None and runtime.price is None:
+        raise InputError("--max-cost needs --price IN,OUT: the price of a million tokens each way.")
+    amounts = (runtime.max_calls or 0, runtime.max_cost or 0, *(runtime.price or ()))
+    if not all(0 <= amount < math.inf for amount in amounts):
+        raise InputError("--max-calls, --max-cost and --price take numbers from 0 up.")
+
+
+def cost_of(usage: Usage, price: tuple[float, float]) -> float:
+    """`price` is that of a million input tokens, and of a million output tokens."""
+    return (usage.input_tokens * price[0] + usage.output_tokens * price[1]) / 1e6
+
+
 class Budget:
     """Counts the hosted calls of all engines that share it. Embedded models cost nothing.
 
@@ -19,11 +35,7 @@ class Budget:
     """
 
     def __init__(self, runtime: Runtime) -> None:
-        if runtime.max_cost is not None and runtime.price is None:
-            raise InputError("--max-cost needs --price IN,OUT: the price of a million tokens.")
-        amounts = (runtime.max_calls or 0, runtime.max_cost or 0, *(runtime.price or ()))
-        if not all(0 <= amount < math.inf for amount in amounts):
-            raise InputError("--max-calls, --max-cost and --price take numbers from 0 up.")
+        check_runtime(runtime)
         self.usage = Usage()
         """Retries and reasoning included."""
         self._runtime = runtime
@@ -33,10 +45,8 @@ class Budget:
     @property
     def cost(self) -> float | None:
         """The money spent so far, or None without a price."""
-        if self._runtime.price is None:
-            return None
-        read, written = self._runtime.price
-        return (self.usage.input_tokens * read + self.usage.output_tokens * written) / 1e6
+        price = self._runtime.price
+        return None if price is None else cost_of(self.usage, price)
 
     @contextmanager
     def call(self) -> Iterator[None]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sightjudge.engines.base import Engine, EngineSettings, Runtime
-from sightjudge.engines.budget import Budget
+from sightjudge.engines.budget import Budget, check_runtime
 from sightjudge.engines.cache import CachedEngine, cache_dir
 from sightjudge.engines.hosted.endpoint import chat_url, check_hosted_settings, find_endpoint
 from sightjudge.engines.hosted.engine import HostedEngine
@@ -38,8 +38,7 @@ def check_settings(settings: EngineSettings) -> None:
 def open_engine(settings: EngineSettings, runtime: Runtime, budget: Budget | None = None) -> Engine:
     """Connects to nothing and loads nothing: the first request that misses the cache does."""
     check_settings(settings)
-    if runtime.concurrency is not None and runtime.concurrency < 1:
-        raise InputError("--concurrency must be at least 1.")
+    check_runtime(runtime)
     engine: Engine
     if is_hosted(settings.model):
         endpoint = find_endpoint(settings, runtime.headers)

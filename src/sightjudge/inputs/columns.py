@@ -53,6 +53,9 @@ _SERIES_STEMS = {
     "models": "model|modelname",
 }
 _SERIES = {role: re.compile(rf"({stems})([a-j]|\d\d?)") for role, stems in _SERIES_STEMS.items()}
+_LIKE_A_RESPONSE = re.compile(
+    "(?:response|output|pred|prediction|answer|caption|completion|generation|reply)$|^generated$"
+)
 
 Layout = Mapping[str, tuple[str, ...]]
 """The columns of each part that a table has. A part that the user turned off has none."""
@@ -115,10 +118,26 @@ def find_layout(
             free = [name for name in free if name not in found]
     _add_by_elimination(layout, free, where, dataset=dataset)
     if layout.get("response") and layout.get("responses"):
-        del layout["responses" if task == "score" else "response"]
+        # Beside a response, `caption_1` and `answer_a` are its references or its options.
+        others = _squeezed(layout["responses"][0]).startswith(("caption", "answer", "candidate"))
+        del layout["responses" if task == "score" or others else "response"]
     if layout.get("model") and layout.get("models"):
         del layout["models" if layout.get("response") and task == "score" else "model"]
     return layout
+
+
+def refuse_doubtful_response(
+    names: Iterable[str], layout: Layout, chosen: Mapping[str, str], where: str
+) -> None:
+    """Beside `llava_output`, `answer` may well be the truth, which would be judged in its place."""
+    response = layout.get("response", ())
+    if not response or _squeezed(response[0]) not in ("answer", "caption"):
+        return
+    if "reference" in layout or "response" in map(_squeezed, chosen):
+        return
+    placed = {name for taken in layout.values() for name in taken}
+    if rivals := [n for n in names if n not in placed and _LIKE_A_RESPONSE.search(_squeezed(n))]:
+        raise _ambiguous([*rivals, *response], "response", where)
 
 
 def _find(names: list[str], role: str, where: str) -> tuple[str, ...]:

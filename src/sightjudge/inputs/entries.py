@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sightjudge.inputs.cells import BadCell, as_list, as_name, as_text, is_blank, storable
-from sightjudge.inputs.columns import Layout
+from sightjudge.inputs.cells import BadCell, as_list, as_name, as_text, is_blank, role_of, storable
+from sightjudge.inputs.columns import Layout, names_a_response
 from sightjudge.inputs.image_files import is_url
 from sightjudge.inputs.images import BadImage, is_inline, to_image
 from sightjudge.inputs.rubrics import load_rubric
@@ -80,8 +80,7 @@ class EntryReader:
         if role == "instruction":
             entry.instruction = as_text(value)
         elif role == "response":
-            several = isinstance(value, list) and len(value) > 1
-            entry.responses = _responses(value) if several else (as_text(value),)
+            entry.responses = _responses(value if _is_several(value) else [value])
         elif role == "human":
             entry.human = value
         elif is_blank(value):
@@ -178,7 +177,24 @@ def _responses(value: Any) -> tuple[str, ...]:
     listed = as_list(value)
     if listed is None:
         raise BadCell(f'the responses must be a list such as ["one", "two"], not {value!r:.40}.')
-    return tuple(map(as_text, listed))
+    return tuple(map(_response, listed))
+
+
+def _is_several(value: Any) -> bool:
+    """A list of texts is several responses. One of numbers or objects, such as a box, is one."""
+    if not isinstance(value, list) or len(value) < 2:
+        return False
+    parts = (part[0] if isinstance(part, list) and len(part) == 1 else part for part in value)
+    return all(isinstance(part, str | None) or role_of(part) == "assistant" for part in parts)
+
+
+def _response(value: Any) -> str:
+    """Of a conversation, the model's last message. Of `{"model", "text"}`, the text alone."""
+    if isinstance(value, dict) and "model" in value:
+        texts = [part for key, part in value.items() if key == "text" or names_a_response(key)]
+        value = texts[0] if len(texts) == 1 else value
+    is_chat = isinstance(value, list) and len(value) > 1 and all(map(role_of, value))
+    return as_text(value[-1] if is_chat and role_of(value[-1]) == "assistant" else value)
 
 
 def _models(value: Any, role: str) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """A grid of cells, from a CSV file or a sheet, as records: finds the header and applies it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -16,6 +17,7 @@ Record = tuple[int, Any]
 """A row's number in its file, and its values by column."""
 
 _TOP_ROWS = 30
+_IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|bmp|tiff?)$", re.IGNORECASE)
 
 
 def top_of(lines: Iterator[Line]) -> list[Line]:
@@ -31,7 +33,9 @@ def top_of(lines: Iterator[Line]) -> list[Line]:
 
 
 def known_names(cells: Sequence[Any]) -> int:
-    return len({cell for cell in cells[:MAX_COLUMNS] if isinstance(cell, str) and is_known(cell)})
+    """Zero for a row that names an image file: it is data, though it says `caption` or `photo`."""
+    texts = {cell for cell in cells[:MAX_COLUMNS] if isinstance(cell, str)}
+    return 0 if any(_IMAGE_FILE.search(text[-5:]) for text in texts) else sum(map(is_known, texts))
 
 
 def find_header(top: Sequence[Line]) -> int:

@@ -141,12 +141,15 @@ def _unwrapped(whole: dict[str, Any]) -> list[Any]:
         return list(whole[named[0]])
     if len(tables) == 1 and len(known) <= 1:
         return list(whole[tables[0]])
-    if not _is_list_of(dict, list(whole.values())):
+    cells = list(whole.values())
+    if len(known) > 2 and _is_list_of(list, cells) and len(set(map(len, cells))) == 1:
+        return [dict(zip(whole, row, strict=True)) for row in zip(*cells, strict=True)]
+    if not _is_list_of(dict, cells):
         return [whole]
     if len(known) < 2:  # keyed by id
         return [{"id": key, **row} for key, row in whole.items()]
     # A column at a time, as pandas writes by default.
-    return [{key: cells.get(row) for key, cells in whole.items()} for row in whole[known[0]]]
+    return [{key: column.get(row) for key, column in whole.items()} for row in whole[known[0]]]
 
 
 def _is_list_of(kind: type, value: Any) -> bool:

@@ -10,10 +10,12 @@ from importlib import resources
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
+from unicodedata import normalize
 
 from sightjudge.inputs.cells import plain
 from sightjudge.inputs.decoding import as_text, open_bytes
 from sightjudge.inputs.limits import MAX_TEXT_BYTES, MB
+from sightjudge.inputs.paths import expand_home
 from sightjudge.records import InputError, Rubric
 
 if sys.version_info >= (3, 11):
@@ -22,6 +24,7 @@ else:
     import tomli as tomllib
 
 _FILE_NAME = re.compile(r".*\S\.(?:toml|ya?ml|json|txt|md)", re.IGNORECASE)
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _ONE_WORD = re.compile(r"[\w./\\:~-]+", re.ASCII)
 _LEVEL_LINE = re.compile(r"^[ \t]*(?:Score ?([1-5])|([1-5]))[ \t]*:[ \t]*", re.I | re.MULTILINE)
 _LEVEL_KEY = re.compile(r"(?:orig_)?(?:score|level)?_?(\d+)(?:_description)?")
@@ -63,7 +66,8 @@ def load_rubric(
     if not isinstance(value, str | Path):
         raise InputError(f"A rubric is a name, a file, a sentence or a mapping, not {value!r:.60}.")
     text = str(value).strip()
-    name = re.sub(r"[\s_]+", "-", text[:40].lower()).replace("-the-", "-")
+    spelt = _INVISIBLE.sub("", normalize("NFKC", text)).strip("\"' ")
+    name = re.sub(r"[\s_\u2010-\u2014]+", "-", spelt[:40].lower()).replace("-the-", "-")
     if isinstance(value, str) and name in built_in_rubrics():
         return built_in_rubrics()[name]
     if re.match(r'\{\s*"', text) and text.endswith("}"):
@@ -71,9 +75,9 @@ def load_rubric(
     if isinstance(value, Path) or (len(text) < 1_000 and _FILE_NAME.fullmatch(text)):
         if not allow_paths:
             raise InputError(f'The rubric "{text}" names a file. Give the rubric itself.')
-        return _from_file((base or Path()) / text.replace("\\", "/"))
+        return _from_file((base or Path()) / expand_home(text.replace("\\", "/")))
     near = difflib.get_close_matches(name, built_in_rubrics(), n=1, cutoff=0.8)
-    if not text or _ONE_WORD.fullmatch(text) or (near and not text.endswith(("?", "."))):
+    if not spelt or _ONE_WORD.fullmatch(spelt) or (near and not spelt.endswith(("?", "."))):
         guess = f' Did you mean "{near[0]}"?' if near else ""
         raise InputError(
             f'There is no built-in rubric "{text:.80}".{guess} Give a whole sentence, a TOML, YAML '

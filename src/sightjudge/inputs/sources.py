@@ -10,7 +10,14 @@ from typing import Any
 
 from sightjudge.inputs import papers
 from sightjudge.inputs.cells import as_name
-from sightjudge.inputs.columns import ROLES, Layout, find_layout, listing, unmatched
+from sightjudge.inputs.columns import (
+    ROLES,
+    Layout,
+    find_layout,
+    listing,
+    refuse_doubtful_response,
+    unmatched,
+)
 from sightjudge.inputs.entries import Entry, EntryReader, export_columns
 from sightjudge.inputs.limits import MAX_COLUMNS
 from sightjudge.inputs.spool import Spool
@@ -73,6 +80,9 @@ class Table:
         return InputError(
             f"{self.name} has no {part}. Its columns are {listing(self._names)}. {fix}"
         )
+
+    def refuse_doubtful_response(self) -> None:
+        refuse_doubtful_response(self._names, self.layout, self._chosen, self.name)
 
     def might_hold_a_question(self) -> bool:
         """Whether a column that plays no part has words in it."""
@@ -169,6 +179,7 @@ def check_columns(table: Table, dataset: Table | None) -> str | None:
             "Name their column with --column response=NAME. If it holds only questions, collect "
             "answers with `sightjudge respond`, or pass it as --join beside a file of answers.",
         )
+    table.refuse_doubtful_response()
     if dataset and bool(table.layout.get("id")) != bool(joined.get("id")):
         raise (dataset if table.layout.get("id") else table).lacking(
             "id column for --join to match by", "Name it with --column id=NAME."

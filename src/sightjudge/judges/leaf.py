@@ -11,6 +11,7 @@ from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.build import check_settings, is_hosted
 from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.engines.embedded.released import is_prometheus_vision
+from sightjudge.engines.hosted.endpoint import url_from_environment
 from sightjudge.inputs.decoding import as_text, open_bytes
 from sightjudge.judges.options import JudgeOptions
 from sightjudge.judges.retired import refuse_retired
@@ -79,7 +80,7 @@ def base_urls(names: Sequence[str], given: str | Sequence[str] | None) -> list[s
     """The base URL of each judge, or None for its provider's own and for an embedded one."""
     urls = [given] if isinstance(given, str) else list(given or ())
     if not urls:
-        return [None] * len(names)
+        return [url_from_environment(name) for name in names]
     hosted = [name for name in names if is_hosted(name)]
     if not hosted:
         raise InputError(
@@ -95,7 +96,10 @@ def base_urls(names: Sequence[str], given: str | Sequence[str] | None) -> list[s
             "judge, in the same order, and write 'default' for a provider's own address."
         )
     remaining = (None if url == "default" else url for url in urls)
-    return [next(remaining) if is_hosted(name) else None for name in names]
+    return [
+        (next(remaining) or url_from_environment(name)) if is_hosted(name) else None
+        for name in names
+    ]
 
 
 def _protocol(usual: Mapping[str, Any], options: JudgeOptions, task: Task | None) -> dict[str, Any]:

@@ -40,13 +40,16 @@ class ModelJudge:
         return outcome
 
     async def _ask(self, case: Case, requests: Sequence[Request]) -> tuple[Outcome, bool]:
-        """The outcome, and whether it is final: a verdict, or a failure of the engine."""
+        """The outcome, and whether it is final: a verdict, or a failure of the engine.
+
+        An empty reply is the engine's failure, but counts as unreadable.
+        """
         results = await all_of(map(self.engine, requests))
         replies = tuple(result for result in results if isinstance(result, Reply))
         failures = [result for result in results if isinstance(result, Failure)]
         if failures:
             kept = replies + tuple(reply for failure in failures for reply in failure.replies)
-            return replace(failures[0], replies=kept), True
+            return replace(failures[0], replies=kept), any(f.reason != "empty" for f in failures)
         outcome = self.protocol.verdict(case, replies)
         if isinstance(outcome, Failure) and replies:
             return replace(outcome, replies=outcome.replies or replies), False

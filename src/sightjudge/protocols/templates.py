@@ -58,7 +58,7 @@ def fill(
         name = _ALIASES.get(match[2], match[2])
         if name != "images" and name not in values:
             return match[0]
-        present = case.images if name == "images" else values[name]
+        present = case.images if name == "images" else values[name].strip()
         return _SECTION.sub(section, match[3]) if bool(present) == (match[1] == "#") else ""
 
     before: list[str] = []

@@ -36,6 +36,8 @@ class Index:
         self._sample = None if sample is None else Sample(sample)
         self._tables = scratch_database(_SCHEMA)
         self.rows = 0
+        self.unmatched = 0
+        """How many of the earlier verdicts belong to no row of this input."""
 
     @property
     def cutoff(self) -> int:
@@ -60,10 +62,12 @@ class Index:
         ):
             common = self._rubrics or list(built_in_rubrics().values())
             writer = CaseWriter(file, self._folder, common)
+            self.unmatched = verdicts.count()
             for item in items:
                 self._refuse_duplicate(item)
                 for rubric, outcome in self._add(item, images, writer, verdicts):
                     on_verdict(item, rubric.name, outcome)
+                    self.unmatched -= 1
                 self.rows += 1
             if not self.rows:
                 raise InputError("The input has no rows, so there is nothing to judge.")
@@ -136,8 +140,9 @@ class Index:
             whose = f" for {' and '.join(item.models)}" if item.models else ""
             raise InputError(
                 f'{item.origin}: the id "{item.id}"{whose} is a duplicate of the one in '
-                f"{from_line(first[0])}. Give each row its own id, or say in a model column "
-                "who wrote each response. Nothing was judged."
+                f"{from_line(first[0])}. Give each row its own id, say in a model column who wrote "
+                "each response, or number the rows by passing --column id= with no name. "
+                "Nothing was judged."
             ) from None
 
 

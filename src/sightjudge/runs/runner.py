@@ -1,6 +1,7 @@
 """A run: index the input, judge what has no verdict yet, and store each outcome as it comes."""
 
 import errno
+import logging
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import aclosing, closing, contextmanager
@@ -23,6 +24,7 @@ from sightjudge.runs.summary import Summary
 from sightjudge.runs.verdicts import VERDICTS, verdict_line
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_log = logging.getLogger(__name__)
 
 
 class RunUnfinished(RunStopped):
@@ -61,6 +63,13 @@ def run(
         with show_progress("Reading rows", None, enabled=progress) as advance:
             earlier = out if resuming else None
             index.build(_counting(items, advance), earlier=earlier, on_verdict=summary.add)
+        if index.unmatched:
+            _log.warning(
+                "Verdicts in %s for rows that have changed or are not in this input: %d. They "
+                "leave the export, and come back with their rows. Give each input its own --out.",
+                out,
+                index.unmatched,
+            )
         cutoff = None if sample is None else index.cutoff
         adopt(out, replace(manifest, sample_cutoff=cutoff), resuming=resuming)
         summary.resumed, summary.left = summary.ok, index.count(beyond_sample=True)

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from sightjudge.records import LETTERS, Comparison, Failure, Item, Outcome, Ranking, Score, Usage
-from sightjudge.runs.folder import Run
 
 _WINS = {"A": (1.0, 0.0), "B": (0.0, 1.0), "tie": (0.5, 0.5)}
 
@@ -91,16 +90,6 @@ class Summary:
             input_tokens=round(usage.input_tokens * scale),
             output_tokens=round(usage.output_tokens * scale),
         )
-
-
-def summarise(run: Run) -> Summary:
-    summary = Summary()
-    for result in run.results(beyond_sample=True):
-        if result.outcome is None:
-            summary.left += 1
-        else:
-            summary.add(result.item, result.item.case.rubric.name, result.outcome)
-    return summary
 
 
 def locate_failure(item: Item, failure: Failure) -> str:

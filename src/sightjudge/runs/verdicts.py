@@ -15,6 +15,7 @@ VERDICTS = "verdicts.jsonl"
 
 # Finding a line by how it starts spares parsing the raw replies twice.
 _START = re.compile(rb'\{"key": ?"(\w+)", ?"fingerprint": ?"(\w+)"')
+_FAILED = b'"outcome":{"kind":"failure"'
 
 
 def verdict_line(result: Result, outcome: Outcome) -> dict[str, Any]:
@@ -39,17 +40,21 @@ class Verdicts:
         path = folder and folder / VERDICTS
         self._file: BinaryIO = path.open("rb") if path and path.exists() else BytesIO()
         self._offsets = scratch_database(
-            "CREATE TABLE last (name BLOB PRIMARY KEY, offset INTEGER) WITHOUT ROWID"
+            "CREATE TABLE last (name BLOB PRIMARY KEY, offset INTEGER, ok INTEGER) WITHOUT ROWID"
         )
-        self._offsets.executemany("INSERT OR REPLACE INTO last VALUES (?, ?)", self._scan())
+        self._offsets.executemany("INSERT OR REPLACE INTO last VALUES (?, ?, ?)", self._scan())
         self._is_empty = self._file.tell() == 0
 
-    def _scan(self) -> Iterator[tuple[bytes, int]]:
+    def _scan(self) -> Iterator[tuple[bytes, int, bool]]:
         offset = 0
         for line in self._file:
             if start := _START.match(line):
-                yield start[1] + start[2], offset
+                yield start[1] + start[2], offset, _FAILED not in line
             offset += len(line)
+
+    def count(self) -> int:
+        """How many keys and fingerprints have a verdict, and not a failure."""
+        return int(self._offsets.execute("SELECT total(ok) FROM last").fetchone()[0])
 
     def get(self, key: str, fingerprint: str) -> Outcome | None:
         if self._is_empty:

@@ -114,8 +114,23 @@ async def test_tokens_spell_a_character_that_is_split_between_them():
     answer.body["choices"][0]["logprobs"] = {"content": content}
     async with served(in_turn(answer)) as (engine, _):
         reply = await engine(question(probabilities="wanted"))
-    assert [token.text for token in reply.tokens] == ["", "é", "4"]
-    assert reply.tokens[2].alternatives == (("4", -0.5),)
+    assert [token.text for token in reply.tokens] == ["é", "4"]
+    assert reply.tokens[1].alternatives == (("4", -0.5),)
+
+
+@pytest.mark.parametrize("verdict", [" 4", "[[B", " b", " Tie", "\uff22"])
+async def test_prose_keeps_alternatives_only_where_an_option_may_be_named(verdict):
+    tokens = [{"Good": 0.5, "Bad": 0.5}, " work", ".", {verdict: 0.5, " 2": 0.5}, "."]
+    async with served(in_turn(completion(f"Good work.{verdict}.", tokens=tokens))) as (engine, _):
+        reply = await engine(question(probabilities="wanted"))
+    kept = [(token.text, len(token.alternatives)) for token in reply.tokens]
+    assert kept == [("Good work.", 0), (verdict, 2), (".", 0)]
+
+
+async def test_a_rejected_case_names_its_images():
+    async with served(in_turn(error(400, "Could not decode the image"))) as (engine, _):
+        failure = await engine(Request(parts=(noise(kind="JPEG"), "Well?")))
+    assert '"noise.jpeg"' in failure.message
 
 
 @pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])

@@ -58,6 +58,19 @@ def find_endpoint(settings: EngineSettings, extra_headers: Mapping[str, str]) ->
     )
 
 
+def url_from_environment(model: str) -> str | None:
+    """The `base_url` for a model that was given none. It is stored, as a given one is."""
+    prefix, colon, _ = model.partition(":")
+    provider = PROVIDERS.get(prefix) if colon else None
+    if provider is None or provider.url_variable is None:
+        return None
+    url = os.environ.get(provider.url_variable, "").strip()
+    if url.rstrip("/") in ("", provider.base_url):
+        return None
+    _check_url(url, provider.url_variable, "http://localhost:8000/v1")
+    return url
+
+
 def chat_url(settings: EngineSettings) -> str:
     """Keeps the query, in which Azure takes its `api-version`."""
     parts = urlsplit(settings.base_url or PROVIDERS[settings.model.partition(":")[0]].base_url)

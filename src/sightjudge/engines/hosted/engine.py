@@ -81,6 +81,7 @@ class HostedEngine:
                 outcome = await self._ask(request, connection)
                 if _is_server_fault(outcome):
                     await self._count_fault(request, connection)
+                    return _naming_images(outcome, request)
                 return outcome
         except RunStopped as stop:
             connection.brake.pull(stop)
@@ -236,6 +237,14 @@ class HostedEngine:
 
 def _is_server_fault(outcome: Reply | Failure) -> TypeGuard[Failure]:
     return isinstance(outcome, Failure) and outcome.reason in _SERVER_FAULTS
+
+
+def _naming_images(failure: Failure, request: Request) -> Failure:
+    """A JPEG is sent without being decoded, so a server may be the first to find it damaged."""
+    if failure.reason not in ("rejected", "server_error") or not request.images:
+        return failure
+    names = ", ".join(f'"{image.name}"' for image in request.images)
+    return replace(failure, message=f"{failure.message} The case's images: {names}.")
 
 
 def _give_up(retry: Retry, tries: int) -> Failure:

@@ -14,6 +14,8 @@ class Provider:
     base_url: str
     key_variable: str | None = None
     key_hint: str = ""
+    url_variable: str | None = None
+    """Where its own SDK looks for another URL. The key is then that server's."""
     start_hint: str = ""
     """How to start it, for a server that users run themselves. Those need no key."""
     max_tokens_field: str = "max_tokens"
@@ -44,6 +46,7 @@ PROVIDERS = {
     "openai": Provider(
         base_url="https://api.openai.com/v1",
         key_variable="OPENAI_API_KEY",
+        url_variable="OPENAI_BASE_URL",
         max_tokens_field="max_completion_tokens",
         images=ImageLimits(max_bytes=20 * _MB),
         request_bytes=380 * _MB,

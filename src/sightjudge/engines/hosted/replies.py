@@ -1,7 +1,7 @@
 """Reads the body of a chat completion, whatever its shape."""
 
 import codecs
-import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -15,8 +15,8 @@ _BLOCKED = ("content_filter", "refusal", "safety", "recitation", "prohibited")
 _CUT_OFF = ("length", "max_token", "max_output", "model_length", "model_context", "token_limit")
 _ABORTED = ("abort", "error", "repetition")
 _IMPOSSIBLE = -9999.0
-_NEGLIGIBLE = math.log(1e-5)
-"""In a written reply, less likely alternatives are not kept: they would be most of a run's size."""
+_MAY_NAME_AN_OPTION = re.compile(r"\d|(?<![a-z])[a-z\uff21-\uff3a](?![a-z])|tie", re.IGNORECASE)
+"""A digit, a lone letter or `tie`. In prose, only such tokens' alternatives are ever read."""
 
 
 def read_usage(data: Any) -> Usage:
@@ -38,7 +38,7 @@ def read_reply(data: Any, request: Request, secrets: Secrets) -> Reply | None:
     said = refusal or text_at(message, "content") or "".join(pieces)
     thought = text_at(message, "reasoning_content") or text_at(message, "reasoning")
     entries = objects_at(object_at(choices[0], "logprobs"), "content")
-    tokens = tuple(_tokens(entries, -math.inf if request.answers else _NEGLIGIBLE))
+    tokens = tuple(_tokens(entries, is_prose=not request.answers))
     spelt = "".join(token.text for token in tokens)
     finish_reason = "refusal" if refusal else text_at(choices[0], "finish_reason") or "stop"
     if finish_reason.lower().startswith(_CUT_OFF):
@@ -87,21 +87,40 @@ def out_of_tokens() -> Failure:
     )
 
 
-def _tokens(entries: list[dict[str, Any]], floor: float) -> Iterator[Token]:
+def _tokens(entries: list[dict[str, Any]], *, is_prose: bool) -> Iterator[Token]:
+    """In prose, each run of other words is one token without alternatives.
+
+    Alternatives for every word would be most of a call's CPU time and of the cache's size.
+    """
+    words = ""
+    for text, entry in zip(_texts(entries), entries, strict=True):
+        if is_prose and not _MAY_NAME_AN_OPTION.search(text):
+            words += text
+            continue
+        if words:
+            yield Token(words, ())
+            words = ""
+        yield Token(text, _alternatives(entry))
+    if words:
+        yield Token(words, ())
+
+
+def _texts(entries: list[dict[str, Any]]) -> Iterator[str]:
     """A character that spans several tokens goes to the last, so that the texts spell the reply."""
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     for entry in entries:
-        name = text_at(entry, "token")
         try:
             text = decoder.decode(bytes(list(entry["bytes"])))
         except (KeyError, TypeError, ValueError):
-            text = well_formed(name)
-        others = objects_at(entry, "top_logprobs")
-        if all(other.get("token") != name for other in others):
-            others.append(entry)
-        weighed = ((other, _logprob(other)) for other in others)
-        kept = [(well_formed(text_at(other, "token")), p) for other, p in weighed if p >= floor]
-        yield Token(text, tuple(kept))
+            text = well_formed(text_at(entry, "token"))
+        yield text
+
+
+def _alternatives(entry: dict[str, Any]) -> tuple[tuple[str, float], ...]:
+    others = objects_at(entry, "top_logprobs")
+    if all(other.get("token") != text_at(entry, "token") for other in others):
+        others.append(entry)
+    return tuple((well_formed(text_at(other, "token")), _logprob(other)) for other in others)
 
 
 def _logprob(entry: dict[str, Any]) -> float:

@@ -50,7 +50,8 @@ LINKS = _cue(
              | {_REPORTING} ) (?:s|e?d)? $"""
 )
 CONCLUDES = _cue(
-    r"\b(?:and|so|thus|therefore|hence|overall|then|on[ ]the[ ]rubric|here[ ]is|here's)$"
+    r"""\b(?: and | so | thus | therefore | hence | overall | then | on[ ]the[ ]rubric
+            | here[ ]is | here's | (?:the|my)[ ]final[ ]answer[ ]is )$"""
 )
 NAMES_LOSER = _cue(r"\b(?:than|over|beats)$")
 OPENS_VALUE = _cue(r"""(?: ^ | [.!\n] | ["']\s{0,3}: | (?:verdict|judge?ment)(?:[ ]is|:) )\s*$""")
@@ -67,6 +68,7 @@ WITHDRAWS = _cue(
        | \bI[ ](?:\w{{1,9}}[ ]){{0,2}}
          (?:withdraw|retract|meant|misread|revise|was[ ](?:wrong|mistaken)|(?:change|correct)[ ]my)
        | \b(?:scratch|strike|disregard|ignore)[ ](?:that|my)\b | \btake[ ](?:that|it)[ ]back
+       | \b(?:so|please)[ ](?:disregard|ignore)[ ](?:this|the[ ]above)\b
        | \bmake[ ]that[ ](?:an?[ ])?(?-i:[\[\dA-J])
        | \bon[ ](?:second[ ]thought|reflection) | \bmy[ ](?:mistake|error)\b"""
 )

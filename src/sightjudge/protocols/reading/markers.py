@@ -14,7 +14,7 @@ class Strength(IntEnum):
     """How surely a marker announces the verdict."""
 
     LOOSE = 0
-    """`I would rate it 4`, or a line with only a digit."""
+    r"""`I would rate it 4`, a line with only a digit, or `\boxed{4}`, which may solve a sum."""
     PLAIN = 1
     """`Score: 4`, which may also be one aspect's score."""
     FIRM = 2
@@ -30,6 +30,7 @@ _NOUNS: dict[Task, str] = {
     "rank": r"""rankings? | rank(?:ed)?(?:[ ]order)? | order(?:ing)? | result
         | (?:from[ ])?best[ ]to[ ]worst""",
 }
+_COORDINATES = r"(?:[ ]?[\d.]{1,12},){2}"
 _RESPONSE = r"(?:response|answer|assistant|caption)"
 _ASIDE = rf"""
     (?: [ ](?:for|of)[ ](?:this|the)[ ](?:\w{{1,5}}[ ])?{_RESPONSE}s? )?     # for this response
@@ -42,7 +43,8 @@ _PHRASES: dict[Task, str] = {
     "score": rf"""{_I}(?:give|rate|score|award|assign|grade) (?:[ ](?:it|this|the))?
                   (?:[ ]{_RESPONSE})? (?:[ ]as)? (?:{_A_SCORE_OF})?
                 | (?:it|this|(?:the|this)[ ]{_RESPONSE})
-                  [ ](?:deserves|earns|receives|gets|merits) {_A_SCORE_OF}""",
+                  [ ](?: (?:deserves|earns|merits) (?:{_A_SCORE_OF})?
+                       | (?:receives|gets) {_A_SCORE_OF} )""",
     "compare": rf"{_I}(?:choose|prefer|pick)",
     "rank": rf"{_I}rank[ ](?:them|the[ ]\w{{1,12}}) {_ASIDE} (?:[ ]as(?:[ ]follows)?)?",
 }
@@ -53,10 +55,10 @@ def markers(task: Task) -> re.Pattern[str]:
     return re.compile(
         rf"""
           (?P<tag>
-              \[{{1,2}}[ ]{{0,3}} (?:final[ ])? (?:{_VERDICT}|result|score)          # [RESULT]
+              \[{{1,2}}[ ]{{0,3}} (?:final[ ])? (?:{_VERDICT}|result|score|rating)   # [RESULT]
               (?: [ ]{{0,3}}\]{{1,2}} (?:[ ]{{1,3}}(?:-[ ]|is\b))? | (?=[ ]?:) )
-            | <(?:{_VERDICT}|{_NOUNS[task]}|answer)> | \\boxed | (?-i:\(?\bRESULT\b\)?) )
-        | (?P<brackets> (?<!\[) (?=\[\[(?![ ]?\[\[)) )                               # [[
+            | <(?:{_VERDICT}|{_NOUNS[task]}|answer)> | (?P<boxed>\\boxed) | (?-i:\(?\bRESULT\b\)?) )
+        | (?P<brackets> (?<!\[) (?=\[\[(?![ ]?\[\[ | {_COORDINATES})) )              # [[
         | (?<![a-z]) (?=\w) (?:
               (?P<phrase> {_PHRASES[task]} )                                         # I give it
             | (?:(?:so|thus|therefore|hence),?[ ])? (?:(?:the|my)[ ])?
@@ -74,7 +76,7 @@ def markers(task: Task) -> re.Pattern[str]:
 
 def kind(marker: re.Match[str]) -> tuple[Form, Strength]:
     if marker["tag"]:
-        return "tag", Strength.FIRM
+        return "tag", Strength.LOOSE if marker["boxed"] else Strength.FIRM
     if marker["brackets"] is not None:
         return "brackets", Strength.FIRM
     form: Form = "sentence" if marker["phrase"] or marker["verb"] else "label"

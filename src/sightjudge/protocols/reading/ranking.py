@@ -24,7 +24,7 @@ _LINE_UPS = tuple(
     )
 )
 _LETTERS = re.compile(r"(?<![A-Za-z])[A-Z]+(?![a-z])")
-_NOT_STRICT = re.compile(r"[=<]|\(worst\).*[A-Z]")
+_NOT_STRICT = re.compile(r"[=<]|\(worst\).*[A-Z]|>.*\band (?!then)")
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _LIST_ITEM = re.compile(

@@ -32,8 +32,9 @@ _OTHER_SCALE_BEFORE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_OTHER_SCALE_AFTER = re.compile(  # Such as `, "max_score": 10` or `(scale 0-10)`.
-    rf"""[\s,("']{{1,12}}(?:scale|max|out of)[a-z ]{{0,9}}[\s:"']{{0,4}}(?:{_FROM_ONE})?100?\b""",
+_OTHER_SCALE_AFTER = re.compile(  # `, "max_score": 10`, `(scale 0-10)` or `(1-7)`.
+    rf"""[\s,("']{{1,12}}(?:scale|max|out of)[a-z ]{{0,9}}[\s:"']{{0,4}}(?:{_FROM_ONE})?100?\b"""
+    rf"|[ ]{{0,3}}\({_FROM_ONE}{_NOT_FIVE}(?: scale)?\)",
     re.IGNORECASE,
 )
 
@@ -50,7 +51,7 @@ def read_score(text: str, position: int) -> Value | None:
         return None if names_scale else Value("", start, more.end(), "it names several scores")
     if _on_other_scale(text, match):
         return Value("", start, match.end(), "it is not on the scale of 1 to 5")
-    if match["vague"] or number not in (1, 2, 3, 4, 5):
+    if match["vague"] or word.endswith(",000") or number not in (1, 2, 3, 4, 5):
         return Value("", start, match.end(), "it is not a whole number from 1 to 5")
     return Value(str(int(number)), start, match.end())
 

@@ -20,8 +20,12 @@ _ONLY_PLACES = re.compile(r"(?:[\d\W]|[A-J]\b|Response|Assistant|Answer|st|nd|rd
 _ANNOUNCES_ORDER = re.compile(r"(?:rank|order|best)[^\n]{0,60}:$", re.IGNORECASE)
 _NAMES_THE_BETTER = re.compile(
     r"(?:^|[.\n])\s{0,9}(?:(?:Overall|Therefore|Thus|So|Hence|In conclusion),? {1,3})?"
-    r"(?=(?:Response|Assistant) [AB] {1,3}(?:is (?:the )?better(?: \w{1,9})?|wins)[.\s]{0,40}$)"
+    r"(?=(?:Response|Assistant) [AB] {1,3}"
+    r"(?:is (?:the )?better(?: than (?:\w{1,9} )?[AB]| \w{1,9})?|is the winner|wins)"
+    r"(?:,? (?:because|since) (?:(?!but |though |while )[^.;\n]){1,200})?[.\s]{0,40}$)"
 )
+_CLOSING_LABEL = re.compile(r"[ #]{0,9}(?:answer|evaluation|assessment) {0,3}:", re.IGNORECASE)
+"""Anywhere but on the last line, these may introduce the answer to the case's own question."""
 _ENDING = 1000
 """How many characters a reply's last sentence or list may take."""
 
@@ -57,12 +61,14 @@ def unmarked_statements(text: str, case: Case) -> Iterator[Statement]:
     """Values with no marker that open or close a reply."""
     body = text.strip("` \n")
     first, ending = text.find(body), max(0, len(text) - _ENDING)
-    starts = {first, first + body.rfind("\n") + 1}
+    last = first + body.rfind("\n") + 1
+    starts = {first, last}
     if case.task == "rank":
         starts.update(item.start() for item in _FIRST_ITEM.finditer(text, ending))
     end = 0
     for start in sorted(starts):
-        value = _value(text, start, case) if start >= end else None
+        label = _CLOSING_LABEL.match(text, start) if start == last else None
+        value = _value(text, label.end() if label else start, case) if start >= end else None
         stands_alone = _is_whole_list if case.task == "rank" else _is_whole_line
         if value and stands_alone(text, start, value):
             end = value.end

@@ -60,7 +60,7 @@ def _meant(text: str, statements: Sequence[Statement], sources: Sources) -> Iter
         start, end = statement.start, statement.value.end
         if sources.run_into(text, start, end) or sources.run_on(text, start, end):
             continue
-        lead = lead_in(text, start).rstrip(" (")
+        lead = lead_in(text, start).rstrip(" ($\\")
         woven = lead[-1:].isascii() and lead[-1:].isalpha() and not cues.CONCLUDES.search(lead)
         # Mid-sentence, a label before the brackets may be the judge's name for what it quotes.
         brackets = text.find("[[", start, end) if woven else -1
