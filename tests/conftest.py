@@ -13,7 +13,8 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path_factory, monkeypatch):
-    """Keeps every test away from the user's cache, and from every other test's."""
+    """Keeps every test away from the user's cache and gateway, and from other tests' caches."""
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     monkeypatch.setenv("SIGHTJUDGE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
 
 

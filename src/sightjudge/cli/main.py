@@ -64,8 +64,10 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except SightjudgeError as error:
+            from sightjudge.cli.output import plain
+
             stopped = isinstance(error, RunStopped)
-            click.echo(f"{'Stopped' if stopped else 'Error'}: {error}", err=True)
+            click.echo(plain(f"{'Stopped' if stopped else 'Error'}: {error}"), err=True)
             ctx.exit(EXIT_RESUMABLE if stopped else EXIT_WRONG_CALL)
         except KeyboardInterrupt:
             click.echo("\nStopped: interrupted. Run the same command to go on.", err=True)

@@ -10,7 +10,9 @@ def verdicts(noise, seed):
     dice = random.Random(seed)
     labels = [1 + number % 5 for number in range(200)]
     return [
-        Judged(id=str(n), image=n // 2, human=(label,), verdict=3, expected=dice.gauss(label, noise))
+        Judged(
+            id=str(n), image=n // 2, human=(label,), verdict=3, expected=dice.gauss(label, noise)
+        )
         for n, label in enumerate(labels)
     ]
 

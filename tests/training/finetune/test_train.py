@@ -195,3 +195,13 @@ def test_data_that_cannot_be_learnt_from_is_refused_with_the_cause(cli, tmp_path
     assert result.exit_code == 2
     assert message in result.stderr
     assert not (tmp_path / "judge").exists()
+
+
+def test_a_table_beside_a_synth_folder_has_images_of_its_own_held_out(cli, tiny, tmp_path):
+    cli("synth", "--drawn", 2, "--heldout", 0.5, "--out", tmp_path / "drawn")
+    data, out = (tmp_path / "drawn", write_rows(tmp_path)), tmp_path / "judge"
+
+    cli("train", *data, "--out", out, "--model", tiny, "--epochs", 1, "--precision", "fp32")
+
+    measured = map(json.loads, cli("export", out / "training" / "after").stdout.splitlines())
+    assert {"good", "bad"} < {row["response"] for row in measured}

@@ -111,11 +111,11 @@ def _fit_pairs(pairs: Sequence[tuple[float, bool]], start: tuple[float, ...]) ->
 def _minimise(
     loss: Callable[[Floats], float], start: tuple[float, ...], least: Sequence[float]
 ) -> tuple[float, ...]:
-    origin = np.array(start)
+    origin: Floats = np.array(start)
     best = optimize.minimize(
         lambda values: loss(values) + _PULL * float(((values - origin) ** 2).sum()),
         origin,
         method="L-BFGS-B",
-        bounds=optimize.Bounds(least, np.inf),
+        bounds=[(lowest, None) for lowest in least],
     )
     return tuple(round(float(value), 4) for value in best.x)

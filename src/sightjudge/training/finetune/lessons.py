@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from sightjudge.analysis.scale import FIVE_POINTS, Scale, scale_of_labels
+from sightjudge.analysis.sources import Source
 from sightjudge.inputs.cases import ReadOptions, read_items
 from sightjudge.inputs.images import BadImage, digest
 from sightjudge.protocols.claims import fact_criteria, split_claims
@@ -55,16 +56,17 @@ def read_course(
     """Reads tables, folders that `synth` wrote, and run folders with labels."""
     pool: list[Lesson] = []
     kept: list[Lesson] = []
+    unsplit: list[Lesson] = []
     for source in sources:
-        if (source / "train.jsonl").is_file():
-            pool += read_lessons(source / "train.jsonl", options, rubric, scale or FIVE_POINTS)
-            if (own := source / "heldout.jsonl").is_file() and own.stat().st_size:
-                kept += read_lessons(own, options, rubric, scale or FIVE_POINTS)
+        if not (source / "train.jsonl").is_file():
+            unsplit += read_lessons(source, options, rubric, scale)
+        elif (own := source / "heldout.jsonl").is_file() and own.stat().st_size:
+            pool += read_lessons(source / "train.jsonl", options, rubric, FIVE_POINTS)
+            kept += read_lessons(own, options, rubric, FIVE_POINTS)
         else:
-            pool += read_lessons(source, options, rubric, scale)
-    if not kept:
-        kept = _draw(pool, heldout, seed)
-    pool = _without(pool, kept)
+            unsplit += read_lessons(source / "train.jsonl", options, rubric, FIVE_POINTS)
+    kept += _draw(unsplit, heldout, seed)
+    pool = _without(pool + unsplit, kept)
     validation = _draw(pool, _VALIDATION, seed)
     train = _without(pool, validation)
     if not train:
@@ -89,6 +91,8 @@ def read_lessons(
             f"{source} has no labels. Put a score, or pass or fail, in the column 'human', "
             "or label a run with sightjudge review."
         )
+    if scale is None and source.is_dir():
+        scale = Source.open(source).review_scale()
     ratings = [[float(label) for label in item.human] for item in items]
     own = scale_of_labels((label for labels in ratings for label in labels), scale)
     scores = own.stretched(np.array([fmean(labels) for labels in ratings]), FIVE_POINTS)
@@ -113,7 +117,9 @@ def _lesson(item: Item, score: float) -> Lesson:
         picture = "+".join(map(digest, item.case.images)) or item.case.instruction
     except BadImage as error:
         raise InputError(f"{item.origin}: {error}") from error
-    feedback = str(item.columns.get("feedback") or "").strip() or None
+    # In an export, the column `feedback` argues for a judge's score, not for the label.
+    column = "input_feedback" if {"status", "score"} <= item.columns.keys() else "feedback"
+    feedback = str(item.columns.get(column) or "").strip() or None
     target = Target(score=score, feedback=feedback, claims=_claim_labels(item, score))
     return Lesson(item, target, picture)
 

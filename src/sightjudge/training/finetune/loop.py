@@ -10,7 +10,7 @@ import torch
 from sightjudge.engines.embedded.packed import Features
 from sightjudge.inputs.images import BadImage
 from sightjudge.protocols.base import JudgingProtocol
-from sightjudge.records import InputError, RunStopped
+from sightjudge.records import InputError
 from sightjudge.runs.progress import show_progress
 from sightjudge.training.finetune.batches import Bundle, bundles, steps
 from sightjudge.training.finetune.checkpoints import Checkpoints
@@ -22,6 +22,7 @@ from sightjudge.training.finetune.student import Student
 
 _WARM_UP = 0.03
 _VALIDATIONS = 3
+_DIVERGED = "The training diverged. Start anew, in another --out, with a lower --learning-rate."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,7 +78,7 @@ class Loop:
         for gradient in gradients:
             gradient /= examples.item()
         if not torch.nn.utils.clip_grad_norm_(weights, 1.0).isfinite():
-            raise RunStopped("The training diverged. Start anew with a lower --learning-rate.")
+            raise InputError(_DIVERGED)
 
     @torch.no_grad()
     def _validate(self, course: Course) -> float:
@@ -85,6 +86,8 @@ class Loop:
         for group in self._passes(bundles(course.validation)):
             totals += torch.tensor([self._loss(group).item(), len(group)])
         self.peers.add_up(totals)
+        if not totals.isfinite().all():
+            raise InputError(_DIVERGED)
         return float(totals[0] / totals[1])
 
     def _loss(self, group: Sequence[Encoded]) -> torch.Tensor:
