@@ -1,4 +1,4 @@
-"""Fits the score mapping of the base model without an adapter, and puts it in the package.
+"""Fits the score mapping of the default judge, and puts it in the package.
 
     python scripts/fit_untuned.py "$SIGHTJUDGE_TEST_DATA" --out untuned-work
 
@@ -21,11 +21,11 @@ from sightjudge.training.finetune.settings import TrainSettings
 from sightjudge.training.finetune.student import Student
 
 IMAGES = {
-    "flickr8k/expert.train.jsonl": 60,
-    "flickr8k/composite.train.jsonl": 100,
-    "chocolate/train.jsonl": 20,
+    "flickr8k/expert.train.jsonl": 55,
+    "flickr8k/composite.train.jsonl": 110,
+    "chocolate/train.jsonl": 12,
 }
-DRAWN_IMAGES = 30
+DRAWN_IMAGES = 24
 
 
 def first_images(lessons: list[Lesson], count: int) -> list[Lesson]:
@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder with flickr8k/ and chocolate/")
     parser.add_argument("--out", type=Path, required=True, help="a folder to work in")
     arguments = parser.parse_args()
-    draw_dataset(arguments.out / "drawn", DRAWN_IMAGES, seed=1)
+    draw_dataset(arguments.out / "drawn", DRAWN_IMAGES, seed=1, heldout=0.16)
     drawn = read_lessons(arguments.out / "drawn/train.jsonl")
     lessons = [each for each in drawn if each.item.case.rubric.criterion in fact_criteria()]
     for name, count in IMAGES.items():

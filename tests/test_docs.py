@@ -30,6 +30,8 @@ def examples(page):
 
 def any_verdict(call):
     """A readable verdict for whichever task the prompt is, which varies with the prompt."""
+    if not re.search("Score|Judgement|RESULT", call.text):  # It is asked to answer, or to pad.
+        return f"{call.text} Indeed."
     letters = re.findall(r"\[Start of Response ([A-J])\]", call.text)
     number = zlib.crc32(call.text.encode())
     if len(letters) > 2:
@@ -40,7 +42,9 @@ def any_verdict(call):
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="the examples are written for bash")
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+)
 def test_a_pages_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "site").mkdir()

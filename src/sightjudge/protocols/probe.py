@@ -36,6 +36,7 @@ from sightjudge.records import (
 
 ANSWERS = ("Yes", "No")
 _LEAST_PROBABILITY = 1e-7
+_BARE_WORDS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,7 @@ def describe_probe(template: str | None = None) -> dict[str, Any]:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Probe:
-    """Both questions begin alike, so an engine runs the image and the instruction once."""
+    """Every question begins with the image, so an engine runs that once for them all."""
 
     prompts: Mapping[str, str]
     mapping: ScoreMapping
@@ -111,7 +112,13 @@ class Probe:
         rubric = case.rubric
         # A built-in criterion says it all. A user's may leave it to the levels which way is good.
         own_levels = rubric.levels and built_in_rubrics().get(rubric.name) != rubric
-        extra = {"claim": claim or "", "best": rubric.levels[-1] if own_levels else ""}
+        # An answer such as "Three" says nothing about the image without its question.
+        bare = len(case.responses[0].split()) <= _BARE_WORDS
+        extra = {
+            "claim": claim or "",
+            "question": case.instruction if bare else "",
+            "best": rubric.levels[-1] if own_levels else "",
+        }
         return Request(
             parts=fill(self.prompts["rubric" if claim is None else "claim"], case, extra),
             sampling=Sampling(temperature=0.0),

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from scipy import optimize, special
 
-from sightjudge.analysis.bootstrap import Floats
+from sightjudge.analysis.bootstrap import Floats, encode
 from sightjudge.engines.embedded.packed import Features
 from sightjudge.protocols.claims import split_claims
 from sightjudge.protocols.mapping import ScoreMapping
@@ -24,6 +24,7 @@ Observed = tuple[Lesson, Reading]
 _PULL = 1.0
 """How firmly a fit is held near its start. It matters only when there are few lessons."""
 _LEAST_TIE_MARGIN = 0.7
+_PAIRS_A_ROW = 40
 
 
 @torch.no_grad()
@@ -52,13 +53,35 @@ def fit_mapping(observed: Sequence[Observed], start: ScoreMapping) -> ScoreMappi
     """Fits the claims' support, then the weights, then the pairs: each builds on the last."""
     observed = [(lesson, reading) for lesson, reading in observed if reading.claims]
     mapping = replace(start, support=_logistic(list(_claims(observed)), start.support))
-    scores = [
-        (mapping.features(reading.rubric, reading.claims), (lesson.target.score - 1) / 4)
-        for lesson, reading in observed
-        if mapping.counts_claims(lesson.item.case.rubric.criterion)
+    factual = [
+        each for each in observed if mapping.counts_claims(each[0].item.case.rubric.criterion)
     ]
-    mapping = replace(mapping, weights=_logistic(scores, start.weights))
+    if factual:
+        mapping = replace(mapping, weights=_fit_weights(factual, mapping))
     return replace(mapping, pair=_fit_pairs(list(_pairs(observed, mapping)), start.pair))
+
+
+def _fit_weights(observed: Sequence[Observed], mapping: ScoreMapping) -> tuple[float, ...]:
+    """First the mix that best orders rows of one file, then its slope and level.
+
+    One file's raters are stricter than another's, which would bend a mix fitted to levels.
+    """
+    features = np.array([mapping.features(each.rubric, each.claims) for _, each in observed])
+    shares = np.array([(lesson.target.score - 1) / 4 for lesson, _ in observed])
+    files = encode(lesson.item.origin.rpartition(", ")[0] for lesson, _ in observed)
+    generator, gaps = np.random.default_rng(0), []
+    for rows in (np.flatnonzero(files == file) for file in np.unique(files)):
+        first, second = generator.choice(rows, (2, _PAIRS_A_ROW * len(rows)))
+        gaps.append((features[first] - features[second])[shares[first] > shares[second], :-1])
+    leads, start = np.concatenate(gaps), mapping.weights[:-1]
+
+    def loss(weights: Floats) -> float:
+        return float(np.logaddexp(0, -leads @ weights).sum()) / _PAIRS_A_ROW
+
+    mix = np.array(_minimise(loss, start, [0.0] * len(start)))
+    levels = zip(features[:, :-1] @ mix, shares, strict=True)
+    slope, level = _logistic([((mixed, 1.0), share) for mixed, share in levels], (1.0, 0.0))
+    return (*np.round(slope * mix, 4).tolist(), level)
 
 
 def _claims(observed: Sequence[Observed]) -> Iterator[tuple[tuple[float, ...], float]]:
@@ -112,10 +135,10 @@ def _minimise(
     loss: Callable[[Floats], float], start: tuple[float, ...], least: Sequence[float]
 ) -> tuple[float, ...]:
     origin: Floats = np.array(start)
-    best = optimize.minimize(
-        lambda values: loss(values) + _PULL * float(((values - origin) ** 2).sum()),
-        origin,
-        method="L-BFGS-B",
-        bounds=[(lowest, None) for lowest in least],
-    )
+
+    def held(values: Floats, /, *_: object, **__: object) -> float:
+        return loss(values) + _PULL * float(((values - origin) ** 2).sum())
+
+    bounds = [(lowest, None) for lowest in least]
+    best = optimize.minimize(held, origin, method="L-BFGS-B", bounds=bounds)
     return tuple(round(float(value), 4) for value in best.x)

@@ -14,7 +14,7 @@ from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.engines.embedded.model import Model
 from sightjudge.engines.embedded.packed import Features
 from sightjudge.judges.spec import JudgeOptions, describe_judge, leaves
-from sightjudge.judges.trained import DEFAULT_JUDGE, Card, read_card, resolve_model
+from sightjudge.judges.trained import Card, read_card, resolve_model
 from sightjudge.protocols.build import make_protocol
 from sightjudge.protocols.claims import fact_criteria
 from sightjudge.protocols.mapping import ScoreMapping
@@ -52,9 +52,7 @@ def train(
         raise InputError(f"{settings.model} is hosted. Give --model a hub name or a folder.")
     options = JudgeOptions(judge=(settings.model,), protocol=settings.protocol, template=template)
     (leaf,) = leaves(describe_judge(options, None))
-    # A later release may ship another default adapter, so a judge built on it keeps a copy.
-    on_default = settings.model == DEFAULT_JUDGE
-    base = str(out.resolve() / "base") if on_default else leaf["engine"]["model"]
+    base = resolve_model(leaf["engine"]["model"])
     training = _Training(course, replace(settings, model=base), leaf["protocol"], out, progress)
     peers = planned_peers()
     if not peers.first:
@@ -63,8 +61,6 @@ def train(
         return None
     description = describe_training(training.settings, course, leaf["protocol"], peers.count)
     with stopping_on_disk_errors(out), claim(out, description):
-        if on_default and not Path(base).exists():
-            shutil.copytree(resolve_model(DEFAULT_JUDGE), base)
         with join_peers(peers):
             training.learn(peers)
         if merge:

@@ -1,6 +1,6 @@
-"""Trains the default judge's adapter, and puts it in the package. Run it again to resume.
+"""Trains and measures a general adapter for the small judge. Run it again to resume.
 
-    python scripts/train_default.py "$SIGHTJUDGE_TEST_DATA" --out default-judge
+    python scripts/train_adapter.py "$SIGHTJUDGE_TEST_DATA" --out adapter-work
 
 It learns from drawn pictures and from the `train` files of the human-rated data. It reads no `dev`
 file.
@@ -9,14 +9,11 @@ file.
 import argparse
 import json
 import random
-import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from sightjudge.judges import trained
 from sightjudge.training.drawn.dataset import draw_dataset
 from sightjudge.training.finetune.lessons import read_course
 from sightjudge.training.finetune.settings import TrainSettings
@@ -53,23 +50,6 @@ PLAIN_SENTENCE = {
     "rude": 1,
 }
 """What a short, plain caption scores under some of the drawn data's criteria."""
-
-CAVEAT = (
-    "The default judge is a 500M model, tuned on captions, chart summaries and drawn pictures. It "
-    "checks simple facts and follows simple rubrics (objects, colour, count, tone, length, "
-    "format). It is weak on real charts, and can't judge knowledge, reasoning or new kinds of "
-    "criteria. For those, use a large judge such as --judge openai:gpt-6-luna, or sightjudge train."
-)
-DATA = """From, split by image:
-
-- pictures that `sightjudge synth --drawn` makes, whose labels are known by construction, with the
-  kind of criterion `confidence` left out;
-- Flickr8k captions rated by experts (Hodosh, Young and Hockenmaier 2013), `expert.train.jsonl`;
-- the Composite ratings of Flickr8k captions (Aditya et al. 2015), `composite.train.jsonl`;
-- CHOCOLATE's chart summaries, checked by people (Huang et al. 2024), `train.jsonl`.
-
-`scripts/train_default.py` mixes them. The held-out images are drawn ones, and their rubrics have
-wordings that were never trained on. In all:"""
 
 
 def read_rows(path: Path, lowest: int = 1, highest: int = 5) -> list[Row]:
@@ -135,20 +115,6 @@ def write_data(data: Path, folder: Path) -> None:
         (folder / f"{name}.jsonl").write_text("".join(lines), encoding="utf-8")
 
 
-def install(judge: Path) -> None:
-    """Copies the adapter into the package, with a card that names its data."""
-    package = Path(trained.__file__).parent / "cards" / "default"
-    package.mkdir(parents=True, exist_ok=True)
-    for name in ("adapter_config.json", "adapter_model.safetensors"):
-        shutil.copyfile(judge / name, package / name)
-    card = trained.read_card(str(judge))
-    assert card is not None
-    replace(card, caveats=(CAVEAT,)).write(package)
-    text = (judge / "README.md").read_text(encoding="utf-8")
-    text = text.replace("From `data`, split by image:", DATA).replace(card.caveats[0], CAVEAT)
-    (package / "README.md").write_text(text.replace(" --judge THIS_FOLDER", ""), encoding="utf-8")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with flickr8k/ and chocolate/")
@@ -159,7 +125,7 @@ def main() -> None:
         write_data(arguments.data, data)
     course = read_course([data], heldout=SETTINGS.heldout, seed=SETTINGS.seed)
     train(course, SETTINGS, judge, sources=[data], progress=True)
-    install(judge)
+    print((judge / "README.md").read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
