@@ -27,7 +27,8 @@ _RUBRIC_PLACEHOLDERS = {"rubric", "criterion", "levels", "level_1"}
 _LARGER_JUDGE = "a large judge such as --judge openai:gpt-6-luna, or make one with sightjudge train"
 UNTUNED_PROBE = (
     "An untuned small judge checks facts against the image but ignores the rubric: it can't judge "
-    f"style, completeness or reasoning, and is weak on charts. For those, use {_LARGER_JUDGE}."
+    "style, completeness or reasoning, and is no better than chance on summaries of real charts. "
+    f"For those, use {_LARGER_JUDGE}."
 )
 _UNTUNED_WRITER = (
     "An untuned model under about a billion parameters rarely writes a readable verdict, and its "
