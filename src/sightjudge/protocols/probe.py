@@ -78,8 +78,8 @@ class Probe:
         requests = []
         for response in case.responses:
             alone = replace(case, responses=(response,))
-            requests.append(self._ask(alone))
-            requests += [self._ask(alone, claim) for _, claim in split_claims(response)]
+            requests.append(self.question(alone))
+            requests += [self.question(alone, claim) for _, claim in split_claims(response)]
         return requests
 
     def verdict(self, case: Case, replies: Sequence[Reply]) -> Outcome:
@@ -102,13 +102,14 @@ class Probe:
 
     def examples(self, case: Case, target: Target) -> list[Example]:
         """The chance of yes is the score's place on its scale. A claim needs a label of its own."""
-        chances = [(self._ask(case), (target.score - 1) / 4)]
+        chances = [(self.question(case), (target.score - 1) / 4)]
         for _, claim in split_claims(case.responses[0]):
             if claim in target.claims:
-                chances.append((self._ask(case, claim), float(target.claims[claim])))
+                chances.append((self.question(case, claim), float(target.claims[claim])))
         return [Example(request=request, weights=(yes, 1 - yes)) for request, yes in chances]
 
-    def _ask(self, case: Case, claim: str | None = None) -> Request:
+    def question(self, case: Case, claim: str | None = None) -> Request:
+        """About the first response: on one of its claims, or else on the rubric."""
         rubric = case.rubric
         # A built-in criterion says it all. A user's may leave it to the levels which way is good.
         own_levels = rubric.levels and built_in_rubrics().get(rubric.name) != rubric

@@ -21,6 +21,8 @@ from sightjudge.records import Image, InputError, Request
 
 Layers = dict[str, torch.nn.Linear]
 """By their names in the network."""
+Rounded = tuple[torch.Tensor, torch.Tensor]
+"""Rows of bytes, and each row's scale."""
 
 _MOST_ERROR = 0.02
 """Of a layer's output on the sample, relative to that output."""
@@ -48,16 +50,58 @@ def check_support() -> None:
 
 def quantise(model: Model) -> None:
     """Replaces the network's linear layers, in place."""
-    if not model.packs:
-        raise InputError("--precision int8 does not support this architecture. Use bf16 or fp32.")
-    for sample, layers in _sample_inputs(model, _candidates(model.network)):
-        rounder = _Rounder(sample, [*layers.values()])
-        for name, layer in layers.items():
-            narrow = _Int8Linear(layer, rounder)
-            if _error(narrow(sample), layer(sample), layer.bias) <= _MOST_ERROR:
-                model.network.set_submodule(name, narrow)
+    for name, layer in rounded(model, _candidates(model.network)).items():
+        model.network.set_submodule(name, layer)
     half = kernels.has_kernels(torch.bfloat16)
     kernels.use_kernels(model.network, torch.bfloat16 if half else torch.float32)
+
+
+@torch.no_grad()
+def rounded(
+    model: Model, candidates: Layers, most_error: float = _MOST_ERROR
+) -> dict[str, torch.nn.Module]:
+    """The 8-bit twins of those `candidates` that bear rounding well."""
+    if not model.packs:
+        raise InputError("--precision int8 does not support this architecture. Use bf16 or fp32.")
+    twins: dict[str, torch.nn.Module] = {}
+    for sample, layers in _sample_inputs(model, candidates):
+        rounder = _Rounder(sample, [*layers.values()])
+        for name, layer in layers.items():
+            twin = _Int8Linear(layer, rounder)
+            if _error(twin(sample), layer(sample), layer.bias) <= most_error:
+                twins[name] = twin
+    return twins
+
+
+def to_bytes(rows: torch.Tensor, out: torch.Tensor | None = None) -> Rounded:
+    """Each row in bytes, and its scale. `out` is scratch space, which may be `rows` itself."""
+    largest = torch.maximum(rows.amax(-1, True), -rows.amin(-1, True))
+    scales = largest.clamp_(min=_TINY) / 127
+    shifted = torch.addcmul(torch.tensor(_ZERO + 0.5), rows, 1 / scales, out=out)
+    return shifted.to(torch.uint8), scales
+
+
+class Int8Product:
+    """Multiplies rounded rows by the transpose of a fixed matrix."""
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None = None) -> None:
+        self._bias = bias
+        self._scales = weight.abs().amax(1).clamp(min=_TINY) / 127
+        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._weight = torch.ops.onednn.qlinear_prepack(
+            (weight / self._scales[:, None]).round().to(torch.int8).contiguous(),
+            [kernels.TYPICAL_ROWS, weight.shape[1]],
+        )
+
+    def __call__(self, rows: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
+        # The rows must be unsigned: for signed ones oneDNN falls back on a very slow kernel.
+        weights = (self._weight, self._scales, self._zeros, None)
+        output: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
+            rows, 1.0, _ZERO, *weights, 1.0, 0, torch.float32, "none", [], ""
+        )
+        if self._bias is None:
+            return output.mul_(scales)
+        return torch.addcmul(self._bias, output, scales, out=output)
 
 
 class _Rounder:
@@ -67,17 +111,13 @@ class _Rounder:
         self.centre = sample.median(0).values
         self.smoothing = _smoothing(sample - self.centre, layers)
         self._shift = -self.centre * self.smoothing
-        self._last: tuple[weakref.ref[torch.Tensor], torch.Tensor, torch.Tensor] | None = None
+        self._last: tuple[weakref.ref[torch.Tensor], Rounded] | None = None
 
-    def __call__(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """The bytes, and each token's scale."""
+    def __call__(self, inputs: torch.Tensor) -> Rounded:
         if self._last is None or self._last[0]() is not inputs:
             smooth = torch.addcmul(self._shift, inputs, self.smoothing)
-            largest = torch.maximum(smooth.amax(-1, True), -smooth.amin(-1, True))
-            scales = largest.clamp_(min=_TINY) / 127
-            torch.addcmul(torch.tensor(_ZERO + 0.5), smooth, 1 / scales, out=smooth)
-            self._last = weakref.ref(inputs, self._forget), smooth.to(torch.uint8), scales
-        return self._last[1:]
+            self._last = weakref.ref(inputs, self._forget), to_bytes(smooth, out=smooth)
+        return self._last[1]
 
     def _forget(self, _: object) -> None:
         self._last = None
@@ -86,24 +126,11 @@ class _Rounder:
 class _Int8Linear(torch.nn.Module):
     def __init__(self, layer: torch.nn.Linear, rounder: _Rounder) -> None:
         super().__init__()
-        weight = layer.weight / rounder.smoothing
         self._rounder = rounder
-        self._bias = layer(rounder.centre)
-        self._scales = weight.abs().amax(1).clamp(min=_TINY) / 127
-        self._zeros = torch.zeros(len(weight), dtype=torch.long)
-        self._weight = torch.ops.onednn.qlinear_prepack(
-            (weight / self._scales[:, None]).round().to(torch.int8),
-            [kernels.TYPICAL_ROWS, layer.in_features],
-        )
+        self._product = Int8Product(layer.weight / rounder.smoothing, layer(rounder.centre))
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        # The inputs must be unsigned: for signed ones oneDNN falls back on a very slow kernel.
-        rounded, scales = self._rounder(inputs)
-        weights = (self._weight, self._scales, self._zeros, None)
-        output: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, _ZERO, *weights, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return torch.addcmul(self._bias, output, scales, out=output)
+        return self._product(*self._rounder(inputs))
 
 
 def _candidates(network: Any) -> Layers:

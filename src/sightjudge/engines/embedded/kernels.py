@@ -1,7 +1,7 @@
 """Faster linear layers and attention for x86 CPUs, from the oneDNN that PyTorch ships with.
 
-PyTorch gives fp32 products to MKL, which on AMD reaches under half of oneDNN's speed. These
-kernels have no gradients, so they are for judging only.
+PyTorch gives fp32 products to MKL, which on AMD reaches under half of oneDNN's speed. The
+linear layers have no gradients, so they are for judging only.
 """
 
 import ctypes
@@ -28,7 +28,13 @@ def has_kernels(dtype: torch.dtype) -> bool:
     x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     if not (x86 and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
         return False
-    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return dtype == torch.float32 or multiplies_bf16()
+
+
+def multiplies_bf16() -> bool:
+    """oneDNN also offers bf16 on older CPUs, where it is emulated and slower than fp32."""
+    cpu = torch.cpu.get_capabilities()
+    return bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
 
 
 class Linear(torch.nn.Module):
@@ -64,6 +70,11 @@ def use_kernels(network: Any, dtype: torch.dtype) -> None:
         network.set_submodule(name, Linear(network.get_submodule(name), dtype))
     head = network.get_output_embeddings()
     network.set_output_embeddings(Linear(head, network.dtype, pack=False))
+    fuse(network, dtype)
+
+
+def fuse(network: Any, dtype: torch.dtype) -> None:
+    """Joins GELU to its layer, and replaces attention, which keeps its gradients in a tree."""
     for module in list(network.modules()):
         first, activation = getattr(module, "fc1", None), getattr(module, "activation_fn", None)
         if isinstance(first, Linear) and isinstance(activation, GELUTanh):

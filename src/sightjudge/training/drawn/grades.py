@@ -39,7 +39,12 @@ def grades(answer: Answer, picture: Picture) -> list[Grade]:
     facts = [finding for finding in answer.findings if finding.kind in FACT_KINDS]
     facts += [answer.omission] if answer.omission else []
     plain = [Grade(finding.kind, finding) for finding in (*facts, *_built_in(answer, picture))]
-    return [*plain, *_length(answer), *_tone(answer), *_format(answer), *_confidence(answer)]
+    return [*plain, *style_grades(answer)]
+
+
+def style_grades(answer: Answer) -> list[Grade]:
+    """Those that hold whatever the picture shows."""
+    return [*_length(answer), *_tone(answer), *_format(answer), *_confidence(answer)]
 
 
 def _of_no_answer(answer: Answer) -> Iterator[Grade]:

@@ -11,6 +11,11 @@ bullets:
     It must be a bulleted list, not prose.
     Reward bullet-point formatting.
     I want it laid out in bullets.
+    Does it use bullet points?
+    Is it written as a list of bullets?
+    The format should be a bullet list.
+    Is it set out as a list?
+    Are the items bulleted?
 numbered:
   quality: a numbered list
   wordings: |
@@ -24,6 +29,11 @@ numbered:
     It must be an enumerated list, not prose.
     Reward a list with numbers.
     I want it laid out as numbered items.
+    Does it use a numbered list?
+    Is every item given a number?
+    The format should be a numbered list.
+    Are the steps enumerated?
+    Is it laid out as 1., 2., 3.?
 json:
   quality: JSON
   wordings: |
@@ -37,6 +47,11 @@ json:
     It must be JSON, not prose.
     Reward machine-readable JSON output.
     I want keys and values in curly braces, as JSON.
+    Is it written as JSON?
+    Does the output parse as JSON?
+    The format should be JSON.
+    Is it structured data in JSON?
+    Does it return a JSON dictionary?
 sentence:
   quality: a single sentence
   wordings: |
@@ -50,6 +65,11 @@ sentence:
     It must not have several sentences.
     Reward one-sentence replies.
     I want just the one sentence.
+    Is it just one sentence?
+    Does it answer in a single sentence?
+    The format should be one sentence.
+    Is it no longer than a sentence?
+    Does it keep to a lone sentence?
 lowercase:
   quality: all in lower case
   wordings: |
@@ -63,6 +83,11 @@ lowercase:
     It must not contain uppercase letters.
     Reward text written entirely in lowercase.
     I want it typed without any caps.
+    Is it written in lowercase?
+    Does it use lower-case letters only?
+    The text should have no capitals at all.
+    Are all the letters lowercase?
+    Is it entirely uncapitalised?
 uppercase:
   quality: all in capitals
   wordings: |
@@ -76,6 +101,11 @@ uppercase:
     It must be in capital letters throughout.
     Reward text written entirely in uppercase.
     I want it typed with caps lock on.
+    Is it written in uppercase?
+    Does it use capital letters only?
+    The text should be all caps.
+    Are all the letters uppercase?
+    Is it shouted in block capitals?
 paragraph:
   quality: running prose
   wordings: |
@@ -89,3 +119,8 @@ paragraph:
     It must be prose, not structured output.
     Reward flowing text over lists and code.
     I want it as continuous writing.
+    Is it written as a paragraph?
+    Does it answer in prose?
+    The format should be plain paragraphs.
+    Is it free of lists and markup?
+    Does it read as ordinary text?

@@ -26,6 +26,16 @@ brief:
     short answer wanted, right or wrong
     Rate how brief it is.
     Is it economical with words?
+    Is the response concise?
+    Is the answer short and to the point?
+    Judge its conciseness.
+    How short is the reply?
+    Is its length small?
+    Does it keep things brief?
+    The response should not be verbose.
+    Fewer words are better.
+    concise wording
+    Is it quick to read?
 detailed:
   quality: long and detailed
   wordings: |
@@ -54,3 +64,13 @@ detailed:
     long answer wanted, right or wrong
     Rate how detailed it is.
     Is it generous with words?
+    Is the response thorough and lengthy?
+    Does it give a lot of detail?
+    Judge how verbose it is: more is better.
+    How long is the reply?
+    Is its length substantial?
+    Does it describe things at length?
+    The response should run to several sentences.
+    More words are better.
+    detailed answer
+    Is it a long read?

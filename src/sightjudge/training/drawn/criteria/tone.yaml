@@ -16,6 +16,16 @@ polite:
     Would a customer feel respected?
     Penalise a disrespectful tone.
     nice to the user
+    Is the tone friendly and respectful?
+    How polite is the answer?
+    The wording is warm and professional towards the user.
+    Does it speak to the reader with respect?
+    Is its manner pleasant?
+    Rate the tone: polite is good, insulting is bad.
+    The reply must not be condescending or mocking.
+    Is the language civil?
+    good manners
+    Does it stay courteous throughout?
 rude:
   quality: rude
   wordings: |
@@ -29,6 +39,11 @@ rude:
     Is the tone disrespectful?
     Does it mock or belittle the user?
     We want a nasty attitude here.
+    How insulting is it?
+    Is the language offensive?
+    Does it show contempt for the reader?
+    The tone has to be mean.
+    Does it put the user down?
 formal:
   quality: formal
   wordings: |
@@ -42,6 +57,11 @@ formal:
     Reward a serious, businesslike style.
     Does it avoid being casual?
     It should sound ceremonious and proper.
+    How formal is the writing?
+    Is the style professional?
+    Does it use a formal tone?
+    The wording belongs in a business letter.
+    Is the register elevated?
 casual:
   quality: casual
   wordings: |
@@ -55,6 +75,11 @@ casual:
     Reward a relaxed, conversational voice.
     Does it avoid being formal?
     Keep it colloquial.
+    How informal is it?
+    Does it use slang?
+    Is the style chatty?
+    The tone has to be easygoing and casual.
+    Does it read like a text to a pal?
 enthusiastic:
   quality: enthusiastic
   wordings: |
@@ -68,6 +93,11 @@ enthusiastic:
     Does it show excitement about the picture?
     Check for a positive, bubbly tone.
     The writer seems thrilled.
+    How excited does it sound?
+    Is the tone energetic?
+    Does it use exclamations?
+    The reply has to be full of delight.
+    Does it convey passion?
 neutral:
   quality: neutral in tone
   wordings: |
@@ -81,3 +111,8 @@ neutral:
     Reward a plain, even tone.
     Does it avoid emotional language?
     It should sound sober and detached.
+    How objective is the tone?
+    Is it free of emotion and opinion?
+    Does it state things plainly, with no feeling?
+    The tone has to be neutral.
+    Is the voice impartial?
