@@ -12,6 +12,7 @@ from typing import Any
 from sightjudge.engines.base import BASE_MODEL
 from sightjudge.engines.embedded.released import is_prometheus_vision
 from sightjudge.records import InputError
+from sightjudge.records.files import write_json
 from sightjudge.records.formats import check_format
 
 DEFAULT_JUDGE = "default"
@@ -33,10 +34,7 @@ class Card:
     """What it can't do, for a run's summary."""
 
     def write(self, folder: Path) -> None:
-        data = {"format": _FORMAT, "version": _VERSION, **asdict(self)}
-        unfinished = folder / f"{CARD_FILE}.unfinished"
-        unfinished.write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
-        unfinished.replace(folder / CARD_FILE)
+        write_json(folder / CARD_FILE, {"format": _FORMAT, "version": _VERSION, **asdict(self)})
 
 
 def resolve_model(name: str) -> str:

@@ -8,10 +8,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sightjudge.records import InputError
+from sightjudge.records.files import UNFINISHED
 from sightjudge.runs.cases import CASES
 from sightjudge.runs.images import DIGESTS, IMAGES
 from sightjudge.runs.manifest import MANIFEST, Manifest
-from sightjudge.runs.storage import UNFINISHED
 from sightjudge.runs.verdicts import VERDICTS, has_verdicts
 
 _LOCK = ".lock"

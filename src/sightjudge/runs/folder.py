@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from sightjudge.records import InputError, Verdict
+from sightjudge.records.files import read_json, write_json
 from sightjudge.records.formats import check_format
 from sightjudge.runs.cases import CASES, CaseReader, Result
 from sightjudge.runs.images import DIGESTS
 from sightjudge.runs.manifest import MANIFEST, Manifest
 from sightjudge.runs.sample import draw
-from sightjudge.runs.storage import read_json, read_lines, to_line, write_json
+from sightjudge.runs.storage import read_lines, to_line
 from sightjudge.runs.verdicts import VERDICTS, Verdicts
 
 __all__ = ["LABELS", "Result", "Run"]

@@ -8,7 +8,8 @@ from typing import TypedDict
 
 from sightjudge.inputs.image_files import BadImage, digest, is_url
 from sightjudge.records import Image
-from sightjudge.runs.storage import read_lines, replacing, scratch_database, to_line
+from sightjudge.records.files import replacing
+from sightjudge.runs.storage import read_lines, scratch_database, to_line
 
 IMAGES = "images"
 DIGESTS = "digests.jsonl"

@@ -8,10 +8,11 @@ from sqlite3 import IntegrityError
 
 from sightjudge.inputs.rubrics import built_in_rubrics
 from sightjudge.records import Failure, InputError, Item, Outcome, Rubric, Task, Verdict
+from sightjudge.records.files import replacing
 from sightjudge.runs.cases import CASES, CaseReader, CaseWriter, Result, identify, short_hash
 from sightjudge.runs.images import ImageIndex, StoredImage, keep_copy
 from sightjudge.runs.sample import EVERYTHING, Sample, draw
-from sightjudge.runs.storage import from_line, replacing, scratch_database, to_line
+from sightjudge.runs.storage import from_line, scratch_database, to_line
 from sightjudge.runs.verdicts import Verdicts
 
 _SCHEMA = """

@@ -6,9 +6,9 @@ from typing import get_args
 
 from sightjudge.judges.spec import JudgeSpec, spec_differences
 from sightjudge.records import InputError, Rubric, Task
+from sightjudge.records.files import read_json, write_json
 from sightjudge.records.formats import check_format
 from sightjudge.runs.cases import rubric_from_json
-from sightjudge.runs.storage import read_json, write_json
 
 MANIFEST = "run.json"
 

@@ -1,17 +1,11 @@
-"""Ways to write files that survive a kill or a full disk."""
+"""Logs that survive a kill or a full disk, and scratch tables."""
 
 import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
-
-from sightjudge.records import InputError
-
-UNFINISHED = ".unfinished"
-"""The suffix of a file that is still being written."""
+from typing import Any
 
 _BLOCK = 1 << 16
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -36,33 +30,6 @@ def read_lines(path: Path) -> Iterator[Any]:
     if path.exists():
         with path.open("rb") as file:
             yield from filter(None, map(from_line, file))
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} cannot be read as JSON ({error}). Check the path.") from error
-
-
-def write_json(path: Path, data: Any) -> None:
-    with replacing(path) as file:
-        file.write(f"{json.dumps(data, indent=2)}\n".encode())
-
-
-@contextmanager
-def replacing(path: Path, *, sync: bool = True) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once all of it has been written."""
-    unfinished = path.with_name(path.name + UNFINISHED)
-    try:
-        with unfinished.open("wb") as file:
-            yield file
-            if sync:
-                file.flush()
-                os.fsync(file.fileno())
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
 
 
 class Log:

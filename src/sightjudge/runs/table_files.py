@@ -12,7 +12,8 @@ from tempfile import TemporaryFile
 from typing import IO, Any, BinaryIO
 
 from sightjudge.records import InputError, require_extra
-from sightjudge.runs.storage import from_line, replacing, to_line
+from sightjudge.records.files import replacing
+from sightjudge.runs.storage import from_line, to_line
 
 Row = dict[str, Any]
 

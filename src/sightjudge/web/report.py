@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from sightjudge.judges.spec import judge_caveats
 from sightjudge.records import Image, InputError, Rubric
+from sightjudge.records.files import replacing
 from sightjudge.runs.folder import Run
-from sightjudge.runs.storage import replacing
 from sightjudge.web.changes import Step, find_steps
 from sightjudge.web.distance import distance_from_people
 from sightjudge.web.overview import facts, verdict_panels

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from sightjudge.runs.storage import replacing
+from sightjudge.records.files import replacing
 from sightjudge.training.finetune.student import Student
 
 _LEAST_SECONDS_BETWEEN = 30

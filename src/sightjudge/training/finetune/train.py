@@ -20,9 +20,9 @@ from sightjudge.protocols.claims import fact_criteria
 from sightjudge.protocols.mapping import ScoreMapping
 from sightjudge.protocols.probe import Probe
 from sightjudge.records import InputError
+from sightjudge.records.files import read_json, write_json
 from sightjudge.runs.folder import Run
 from sightjudge.runs.runner import run, stopping_on_disk_errors
-from sightjudge.runs.storage import read_json, write_json
 from sightjudge.training.finetune.features import FeatureCache
 from sightjudge.training.finetune.fit_mapping import fit_mapping, observe
 from sightjudge.training.finetune.lessons import Course

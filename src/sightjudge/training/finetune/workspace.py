@@ -10,8 +10,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sightjudge.records import InputError
+from sightjudge.records.files import read_json, write_json
 from sightjudge.records.formats import check_format
-from sightjudge.runs.storage import read_json, to_line, write_json
+from sightjudge.runs.storage import to_line
 from sightjudge.training.finetune.lessons import Course
 from sightjudge.training.finetune.settings import TrainSettings
 

@@ -13,7 +13,8 @@ from typing import BinaryIO
 from sightjudge.protocols.base import JudgingProtocol
 from sightjudge.protocols.build import make_protocol
 from sightjudge.records import Case, Rubric, Target
-from sightjudge.runs.storage import replacing, to_line
+from sightjudge.records.files import replacing
+from sightjudge.runs.storage import to_line
 from sightjudge.training.synth.folder import SPLITS, Row, SplitWriter, split_of
 from sightjudge.training.synth.journal import Journal
 from sightjudge.training.synth.novelty import words

@@ -9,8 +9,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sightjudge.records import InputError, RunStopped
+from sightjudge.records.files import UNFINISHED, read_json, replacing, write_json
 from sightjudge.records.formats import check_format
-from sightjudge.runs.storage import UNFINISHED, read_json, replacing, to_line, write_json
+from sightjudge.runs.storage import to_line
 from sightjudge.training.synth.report import Tally
 
 CARD, IMAGES = "dataset.json", "images"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sightjudge.inputs.images import BadImage, ImageLimits, digest, prepare
 from sightjudge.records import Image, InputError
+from sightjudge.records.files import replacing
 from sightjudge.runs.progress import show_progress
-from sightjudge.runs.storage import replacing
 from sightjudge.training.synth.folder import IMAGES
 from sightjudge.training.synth.journal import Journal, Rejection
 
