@@ -177,3 +177,13 @@ def test_a_table_that_cannot_be_measured_is_refused_by_cause(cli, write, table, 
     result = cli("agree", write(table), *flags)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_rankings_of_unequal_length_are_refused_by_row(cli, tmp_path):
+    path = tmp_path / "ranked.csv"
+    path.write_text("ranking,human\nABC,BAC\nAB,CAB\n", encoding="utf-8")
+
+    result = cli("agree", path)
+
+    assert result.exit_code == 2
+    assert "row 3: the rankings AB and CAB differ in length" in " ".join(result.stderr.split())

@@ -359,3 +359,11 @@ def test_a_row_of_data_with_columns_names_in_it_is_not_the_header(write):
     path = write("odd.csv", "pic,ask,said,kind\na.png,What is it?,photo,caption\n")
     (item,) = read(path, image="pic", instruction="ask", response="said")
     assert item.case.responses == ("photo",)
+
+
+@pytest.mark.parametrize(
+    ("images", "shown"),
+    [(["a.png"], "a"), (["b.png", "a.png"], "ba"), (["b.png"], "ab"), (None, "a")],
+)
+def test_an_image_that_is_also_among_the_images_is_shown_once(images, shown):
+    assert "".join(each.name[0] for each in one({**ROW, "images": images}).case.images) == shown

@@ -524,3 +524,23 @@ def test_any_ranking_of_up_to_ten_is_read_back(letters, place, separator):
 
 def test_a_verdict_after_a_very_long_reply_is_read():
     assert verdict("score", 'It has "4 boats, [ 2 masts. ' * 5000 + "\n[RESULT] 3") == "3"
+
+
+@table(
+    {
+        None: [
+            "The photo shows a scoreboard. The score is 3.",
+            "The home team has won. The final score is 2.",
+            "I'm sorry, I can't help with that.\n1",
+            "I cannot see any image.\n\n3",
+        ],
+        "4": [
+            "It reads the scoreboard well. So the overall score is 4.",
+            "The scoreboard is lit. The score is 3.\n[RESULT] 4",
+            "It misses one mast. The score is 4.",
+            "I cannot see the mast that it names. Score: 4",
+        ],
+    }
+)
+def test_a_game_s_score_and_a_stray_digit_after_a_refusal_are_no_verdicts(text, expected):
+    assert verdict("score", text) == expected

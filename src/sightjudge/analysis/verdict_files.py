@@ -99,7 +99,7 @@ class _Table:
         entry = Entry(id=str(row.number), origin=row.origin, columns={})
         of_case = {role: self.layout[role] for role in _CASE_ROLES if role in self.layout}
         self._reader.fill(entry, row.values, of_case)
-        return Judged(
+        judged = Judged(
             id=entry.id,
             rubric=self._read(row, "rubric", as_name) or "",
             image=tuple(image.source for image in entry.images or ()) or None,
@@ -115,6 +115,13 @@ class _Table:
             columns=export_columns(row.values, self.layout),
             **(self._verdict(row, task, verdict_role) if verdict_role else {}),
         )
+        rankings = [str(each) for each in (judged.verdict, *judged.human) if each is not None]
+        if task == "rank" and len(set(map(len, rankings))) > 1:
+            raise InputError(
+                f"{row.origin}: the rankings {' and '.join(rankings)} differ in length. "
+                "Each must name every response once."
+            )
+        return judged
 
     def _verdict(self, row: Row, task: Task, role: str) -> dict[str, Any]:
         status = (self._read(row, "status", as_name) or "").lower()

@@ -146,13 +146,23 @@ def _series(role: str, names: tuple[str, ...], values: Mapping[str, Any]) -> lis
     """The cells of columns such as `response_a` to `response_d`, of which a row may use fewer."""
     cells = [values.get(name) for name in names]
     if role == "image":
-        given = [cell for cell in cells if not is_blank(cell)]
-        return [part for cell in given for part in _image_cells(cell)] if given else None
+        parts = [[] if is_blank(cell) else _image_cells(cell) for cell in cells]
+        # A table with both `image` and `images` often has the one among the others.
+        if names[1].strip().lower() == "images" and _are_among(parts[0], parts[1]):
+            del parts[0]
+        return None if all(map(is_blank, cells)) else [part for each in parts for part in each]
     if role == "responses" and not all(name in values for name in names[:2]):
         raise BadCell(f'it lacks "{names[0]}" or "{names[1]}".')
     while len(cells) > 2 and is_blank(cells[-1]):
         cells.pop()
     return cells
+
+
+def _are_among(some: list[Any], others: list[Any]) -> bool:
+    try:
+        return all(each in others for each in some)
+    except ValueError:  # Arrays, which are no images, and are refused as such later.
+        return False
 
 
 def _image_cells(value: Any) -> list[Any]:

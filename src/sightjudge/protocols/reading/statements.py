@@ -26,6 +26,13 @@ _NAMES_THE_BETTER = re.compile(
 )
 _CLOSING_LABEL = re.compile(r"[ #]{0,9}(?:answer|evaluation|assessment) {0,3}:", re.IGNORECASE)
 """Anywhere but on the last line, these may introduce the answer to the case's own question."""
+_OF_A_GAME = re.compile(r"score ?(?:board|card)|\b(?:game|team|player|inning)s?\b", re.IGNORECASE)
+_DECLINES = re.compile(
+    r"\bI(?: can ?not| can't|(?: am|'m) (?:unable|not able) to) "
+    r"(?:see|view|access|help|assist|evaluate|judge|rate|score|grade)\b",
+    re.IGNORECASE,
+)
+_NEARBY = 120
 _ENDING = 1000
 """How many characters a reply's last sentence or list may take."""
 
@@ -49,9 +56,10 @@ def marked_statements(text: str, case: Case) -> Iterator[Statement]:
             continue
         form, strength = kind(marker)
         between = text[marker.end() : value.start]
+        below_marker = "\n" in between and case.task != "rank"
         if "[[" in between:
             strength = Strength.FIRM
-        elif _is_prose(text, value, below_marker="\n" in between and case.task != "rank"):
+        elif _is_prose(text, value, below_marker=below_marker) or _is_of_a_game(text, marker):
             continue
         end = value.end
         yield Statement(form, strength, marker.start(), value)
@@ -93,9 +101,18 @@ def _is_prose(text: str, value: Value, *, below_marker: bool) -> bool:
     return runs_on(text, value.end) and text[value.end - 1] != "]"
 
 
+def _is_of_a_game(text: str, marker: re.Match[str]) -> bool:
+    """`The scoreboard is lit. The score is 3.` A judge's own is overall, or follows a `so`."""
+    said = marker[0].lower()
+    bare = bool(marker["verb"]) and said.startswith(("the score is", "the final score is"))
+    return bare and bool(_OF_A_GAME.search(text, max(0, marker.start() - _NEARBY), marker.start()))
+
+
 def _is_whole_line(text: str, start: int, value: Value) -> bool:
     above = before(text, start).strip("` \n")
     if above.endswith((":", "?")):  # The answer to something else.
+        return False
+    if _DECLINES.search(text, 0, _NEARBY):  # A stray value does not undo a refusal.
         return False
     labelled = bool(text[start : value.start].strip())
     if _LINE_ENDS.match(text, value.end):
