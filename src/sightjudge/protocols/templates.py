@@ -9,11 +9,14 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from importlib.resources import files
+from itertools import zip_longest
 
-from sightjudge.records import LETTERS, Case, Image
+from sightjudge.records import LETTERS, Case, Image, Rubric
 
 _SECTION = re.compile(r"\{([#^])(\w+)\}(.*?)\{/\2\}", re.DOTALL)
+_SECTION_START = re.compile(r"\{[#^](\w+)\}")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_RESPONSE_NAMES = tuple(f"response_{letter.lower()}" for letter in LETTERS)
 
 # Other spellings, so that the Prometheus prompts work as they are published.
 _ALIASES = {
@@ -53,18 +56,15 @@ def fill(
     The images go where `{images}` first stands, or else before everything.
     """
     values = {**_values(case), **(extra or {})}
-
-    def section(match: re.Match[str]) -> str:
-        name = _ALIASES.get(match[2], match[2])
-        if name != "images" and name not in values:
-            return match[0]
-        present = case.images if name == "images" else values[name].strip()
-        return _SECTION.sub(section, match[3]) if bool(present) == (match[1] == "#") else ""
-
+    given = tuple(
+        (name, bool(case.images if name == "images" else values[name].strip()))
+        for name in _section_names(template)
+        if name == "images" or name in values
+    )
     before: list[str] = []
     after: list[str] = []
     texts = before
-    for index, piece in enumerate(_pieces(_SECTION.sub(section, template))):
+    for index, piece in enumerate(_chosen_pieces(template, given)):
         if index % 2 == 0:
             texts.append(piece)
         elif piece == "images":
@@ -78,6 +78,24 @@ def fill(
 
 
 @lru_cache(maxsize=64)
+def _section_names(template: str) -> tuple[str, ...]:
+    return tuple({_ALIASES.get(name, name) for name in _SECTION_START.findall(template)})
+
+
+@lru_cache(maxsize=64)
+def _chosen_pieces(template: str, given: tuple[tuple[str, bool], ...]) -> tuple[str, ...]:
+    """`_pieces` of the sections that apply. `given` says which names have a value."""
+    has_value = dict(given)
+
+    def section(match: re.Match[str]) -> str:
+        name = _ALIASES.get(match[2], match[2])
+        if name not in has_value:
+            return match[0]
+        return _SECTION.sub(section, match[3]) if has_value[name] == (match[1] == "#") else ""
+
+    return _pieces(_SECTION.sub(section, template))
+
+
 def _pieces(template: str) -> tuple[str, ...]:
     """Text and placeholders' names, by turns."""
     pieces = _PLACEHOLDER.split(template)
@@ -87,22 +105,29 @@ def _pieces(template: str) -> tuple[str, ...]:
 
 def _values(case: Case) -> dict[str, str]:
     lettered = dict(zip(LETTERS, case.responses, strict=False))
-    described = dict(enumerate(case.rubric.levels, start=1))
-    levels = "\n".join(f"Score {score}: {text}" for score, text in described.items())
     return {
+        **_rubric_values(case.rubric),
         "instruction": case.instruction,
         "response": case.responses[0],
         "responses": "\n\n".join(
             f"[Start of Response {letter}]\n{text}\n[End of Response {letter}]"
             for letter, text in lettered.items()
         ),
-        **{f"response_{letter.lower()}": lettered.get(letter, "") for letter in LETTERS},
+        **dict(zip_longest(_RESPONSE_NAMES, case.responses, fillvalue="")),
         "count": str(len(case.responses)),
-        "criterion": case.rubric.criterion,
-        "levels": levels,
-        **{f"level_{score}": described.get(score, "") for score in range(1, 6)},
-        "rubric": f"{case.rubric.criterion}\n{levels}" if levels else case.rubric.criterion,
         "reference": case.reference or "",
         "context": case.context or "",
         "task_description": case.task_description or "",
+    }
+
+
+@lru_cache(maxsize=64)
+def _rubric_values(rubric: Rubric) -> Mapping[str, str]:
+    described = dict(enumerate(rubric.levels, start=1))
+    levels = "\n".join(f"Score {score}: {text}" for score, text in described.items())
+    return {
+        "criterion": rubric.criterion,
+        "levels": levels,
+        **{f"level_{score}": described.get(score, "") for score in range(1, 6)},
+        "rubric": f"{rubric.criterion}\n{levels}" if levels else rubric.criterion,
     }
