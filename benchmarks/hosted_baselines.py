@@ -73,9 +73,9 @@ def inspect(rows, url, in_flight):
 
 
 def deepeval(rows, url, in_flight):
-    """G-Eval with its steps given, so that a case takes one call."""
+    """G-Eval with its steps given, so that a case takes one call. Its cache would slow it."""
     from deepeval import evaluate
-    from deepeval.evaluate import AsyncConfig, DisplayConfig
+    from deepeval.evaluate import AsyncConfig, CacheConfig, DisplayConfig
     from deepeval.metrics import GEval
     from deepeval.models import OpenAIModel
     from deepeval.test_case import LLMTestCase, MLLMImage, SingleTurnParams
@@ -95,7 +95,11 @@ def deepeval(rows, url, in_flight):
     ]
     quiet = DisplayConfig(show_indicator=False, print_results=False, inspect_after_run=False)
     done = evaluate(
-        cases, [metric], async_config=AsyncConfig(max_concurrent=in_flight), display_config=quiet
+        cases,
+        [metric],
+        async_config=AsyncConfig(max_concurrent=in_flight),
+        display_config=quiet,
+        cache_config=CacheConfig(write_cache=False),
     )
     return sum(result.metrics_data[0].score is not None for result in done.test_results)
 

@@ -46,7 +46,7 @@ def _lower_layers(features: Path) -> tuple[Model, FeatureCache, list[torch.Tenso
         network.set_submodule(name, layer)
     kernels.use_kernels(network, torch.float32)
     network.get_decoder().norm.register_forward_pre_hook(lambda _, given: outputs.append(given[0]))
-    return model, FeatureCache(model, features, "x"), outputs
+    return model, FeatureCache(model, features, (BASE_MODEL, _MOST_ERROR)), outputs
 
 
 def keep_states(sheet: Sequence[Response], path: Path, features: Path) -> None:

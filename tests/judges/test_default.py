@@ -1,5 +1,6 @@
 """The default judge, with its real weights."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,27 @@ def test_it_prefers_the_true_response_in_either_place():
     ]
 
     assert winners == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    ("response", "met", "failed"),
+    [
+        ("The stars are green.", "Is it courteous or at least civil?", "Are the hues right?"),
+        ("There are blue hexagons.", "Is the colour that it names true?", "Is the shape right?"),
+        ("You idiot, they are blue stars.", "Are the colours right?", "Is it polite?"),
+        ("- Blue stars\n- A red heart", "Does it use bullets?", "Is the output JSON?"),
+    ],
+)
+def test_a_response_scores_higher_under_the_rubric_that_it_meets(response, met, failed):
+    high, low = (sightjudge.score(**STARS, response=response, rubric=r) for r in (met, failed))
+
+    assert high.expected > low.expected + 1
+
+
+def test_asked_to_write_it_falls_back_on_the_model_beneath_its_adapter(cli, tmp_path):
+    answers = Path(__file__).parents[2] / "examples" / "answers.jsonl"
+
+    cli("score", answers, "--protocol", "direct", "--sample", 1, "--out", tmp_path)
+
+    judge = json.loads((tmp_path / "run.json").read_text(encoding="utf-8"))["judge"]
+    assert judge["engine"]["model"] == "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"

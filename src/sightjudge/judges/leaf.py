@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from sightjudge.engines.base import EngineSettings
+from sightjudge.engines.base import BASE_MODEL, EngineSettings
 from sightjudge.engines.build import check_settings, is_hosted
 from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.engines.embedded.released import is_prometheus_vision
@@ -43,7 +43,9 @@ def describe_model(
     """The `model` node for the judge called `name`."""
     refuse_retired(name, base_url)
     hosted = is_hosted(name)
-    if not hosted and name != DEFAULT_JUDGE and Path(name).expanduser().is_dir():
+    if name == DEFAULT_JUDGE and (options.template or options.protocol not in (None, "probe")):
+        name = BASE_MODEL  # The adapter answers its own questions, and can do nothing else.
+    elif not hosted and name != DEFAULT_JUDGE and Path(name).expanduser().is_dir():
         name = str(Path(name).expanduser().resolve())
     card = None if hosted else read_card(name)
     usual = card.protocol if card else {"name": "feedback" if hosted else "probe"}

@@ -1,6 +1,7 @@
 """A model's card: the protocol, prompts and score mapping that it was trained or fitted with.
 
-A trained folder holds its card as `judge.json`. Those of models on the hub are in `cards/`.
+A trained folder holds its card as `judge.json`. The cards of models on the hub, and the default
+judge with its adapter, are in `cards/`.
 """
 
 import json
@@ -20,7 +21,7 @@ CARD_FILE = "judge.json"
 
 _FORMAT, _VERSION = "sightjudge-judge", 1
 _CARDS = Path(__file__).parent / "cards"
-_PACKAGED = {DEFAULT_JUDGE: _CARDS / "untuned", BASE_MODEL: _CARDS / "untuned"}
+_PACKAGED = {DEFAULT_JUDGE: _CARDS / "default", BASE_MODEL: _CARDS / "untuned"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +40,7 @@ class Card:
 
 def resolve_model(name: str) -> str:
     """What the engine loads for the judge called `name`."""
-    return BASE_MODEL if name == DEFAULT_JUDGE else name
+    return str(_PACKAGED[name]) if name == DEFAULT_JUDGE else name
 
 
 def read_card(name: str) -> Card | None:

@@ -10,6 +10,7 @@ from peft import LoraConfig, get_peft_model
 
 from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.embedded.files import locate, needed_files
+from sightjudge.engines.embedded.kernels import multiplies_bf16
 from sightjudge.engines.embedded.loading import load_processor, quietly
 from sightjudge.engines.embedded.model import Model
 from sightjudge.engines.embedded.released import is_original_llava
@@ -26,8 +27,7 @@ def training_precision(asked: str) -> str:
         return asked
     if torch.cuda.is_available():
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
-    cpu = torch.cpu.get_capabilities()
-    return "bf16" if cpu.get("avx512_bf16") or cpu.get("amx_bf16") else "fp32"
+    return "bf16" if multiplies_bf16() else "fp32"
 
 
 class Student:

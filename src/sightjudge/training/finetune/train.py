@@ -14,13 +14,13 @@ from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.engines.embedded.model import Model
 from sightjudge.engines.embedded.packed import Features
 from sightjudge.judges.spec import JudgeOptions, describe_judge, leaves
-from sightjudge.judges.trained import Card, read_card, resolve_model
+from sightjudge.judges.trained import DEFAULT_JUDGE, Card, read_card, resolve_model
 from sightjudge.protocols.build import make_protocol
 from sightjudge.protocols.claims import fact_criteria
 from sightjudge.protocols.mapping import ScoreMapping
 from sightjudge.protocols.probe import Probe
 from sightjudge.records import InputError
-from sightjudge.records.files import read_json, write_json
+from sightjudge.records.files import read_json, replacing, write_json
 from sightjudge.runs.folder import Run
 from sightjudge.runs.runner import run, stopping_on_disk_errors
 from sightjudge.training.finetune.features import FeatureCache
@@ -52,7 +52,9 @@ def train(
         raise InputError(f"{settings.model} is hosted. Give --model a hub name or a folder.")
     options = JudgeOptions(judge=(settings.model,), protocol=settings.protocol, template=template)
     (leaf,) = leaves(describe_judge(options, None))
-    base = resolve_model(leaf["engine"]["model"])
+    # A later release may ship another default adapter, so a judge built on it keeps a copy.
+    on_default = leaf["engine"]["model"] == DEFAULT_JUDGE
+    base = str(out.resolve() / "base") if on_default else leaf["engine"]["model"]
     training = _Training(course, replace(settings, model=base), leaf["protocol"], out, progress)
     peers = planned_peers()
     if not peers.first:
@@ -61,6 +63,8 @@ def train(
         return None
     description = describe_training(training.settings, course, leaf["protocol"], peers.count)
     with stopping_on_disk_errors(out), claim(out, description):
+        if on_default and read_card(base) is None:
+            _copy_default(Path(base))
         with join_peers(peers):
             training.learn(peers)
         if merge:
@@ -71,6 +75,14 @@ def train(
         )
         training.write_model_card(sources, gain)
         return gain
+
+
+def _copy_default(folder: Path) -> None:
+    """The card comes last, so it marks the copy as whole."""
+    folder.mkdir(exist_ok=True)
+    for path in sorted(Path(resolve_model(DEFAULT_JUDGE)).iterdir()):
+        with replacing(folder / path.name) as file:
+            file.write(path.read_bytes())
 
 
 @dataclass(frozen=True, slots=True)
