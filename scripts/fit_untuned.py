@@ -1,4 +1,4 @@
-"""Fits the score mapping of the default judge, and puts it in the package.
+"""Fits the score mapping of the small model without its adapter, and puts it in the package.
 
     python scripts/fit_untuned.py "$SIGHTJUDGE_TEST_DATA" --out untuned-work
 

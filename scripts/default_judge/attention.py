@@ -11,6 +11,7 @@ from torch.nn import functional
 
 _EPOCHS, _SHEETS_A_STEP = 6, 4
 _LEARNING_RATE, _DECAY, _DROPOUT = 3e-3, 4.0, 0.3
+_BIAS_PACE = 5
 _TOKEN_DAMPING, _LAST_DAMPING = 1.0, 0.5
 
 
@@ -98,12 +99,10 @@ def fit_keys(sheets: Sequence[Questions]) -> torch.Tensor:
     rng = Random(0)
     order = [sheet for _ in range(_EPOCHS) for sheet in rng.sample(sheets, len(sheets))]
     for done, sheet in enumerate(order, start=1):
-        outputs = sheet.tokens.float() @ (
-            functional.dropout(torch.ones(width, 1), _DROPOUT) * weights
-        )
-        logits = (gather(sheet, outputs[:, :HEADS], outputs[:, HEADS:]) * serves).sum(
-            1
-        ) + 5 * biases
+        kept = functional.dropout(torch.ones(width, 1), _DROPOUT)
+        outputs = sheet.tokens.float() @ (kept * weights)
+        gathered = gather(sheet, outputs[:, :HEADS], outputs[:, HEADS:])
+        logits = (gathered * serves).sum(1) + _BIAS_PACE * biases
         choice = functional.cross_entropy(logits[:, count:], sheet.choice, reduction="sum")
         (known_loss(logits[:, :count], sheet.yes) + choice + _astray(sheet, outputs)).backward()
         if done % _SHEETS_A_STEP == 0:

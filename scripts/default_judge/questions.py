@@ -42,7 +42,7 @@ def load_questions(path: Path) -> Questions:
         for criterion, wording, tokens in each["asked"]:
             expert = expert_for(criterion, source)
             own = {expert: shares[criterion]} if expert in OF_THE_WHOLE and shares else {}
-            rows.append((each["stem"] + tokens, choice_for(expert, wording), traits | own, source))
+            rows.append((tokens, choice_for(expert, wording), traits | own, source))
         expert = expert_for(None, source)
         choice = choice_for(expert, "")
         rows += [(tokens, choice, {expert: true}, source) for true, tokens in each["claims"]]

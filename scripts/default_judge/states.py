@@ -65,19 +65,11 @@ def keep_states(sheet: Sequence[Response], path: Path, features: Path) -> None:
         responses.append((each, asked, claims))
     packed_states(model, prompts, cache)
     paths = Tree(model.network, prompts).paths
-    mark = model.chat.tokens("Rubric:")
-
-    def cut(number: int) -> int:
-        """Where the criterion begins."""
-        ids = list(prompts[number].ids)
-        return max(n for n in range(len(ids)) if ids[n - len(mark) : n] == mark)
-
     kept = [
         {
             "source": each.source,
             "scores": dict(each.scores),
-            "stem": paths[asked[0][2]][: cut(asked[0][2])],
-            "asked": [(name, rubric.criterion, paths[n][cut(n) :]) for name, rubric, n in asked],
+            "asked": [(name, rubric.criterion, paths[n]) for name, rubric, n in asked],
             "claims": [(true, paths[n]) for true, n in claims],
         }
         for each, asked, claims in responses

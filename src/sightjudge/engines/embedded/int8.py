@@ -21,8 +21,6 @@ from sightjudge.records import Image, InputError, Request
 
 Layers = dict[str, torch.nn.Linear]
 """By their names in the network."""
-Rounded = tuple[torch.Tensor, torch.Tensor]
-"""Rows of bytes, and each row's scale."""
 
 _MOST_ERROR = 0.02
 """Of a layer's output on the sample, relative to that output."""
@@ -73,37 +71,6 @@ def rounded(
     return twins
 
 
-def to_bytes(rows: torch.Tensor, out: torch.Tensor | None = None) -> Rounded:
-    """Each row in bytes, and its scale. `out` is scratch space, which may be `rows` itself."""
-    largest = torch.maximum(rows.amax(-1, True), -rows.amin(-1, True))
-    scales = largest.clamp_(min=_TINY) / 127
-    shifted = torch.addcmul(torch.tensor(_ZERO + 0.5), rows, 1 / scales, out=out)
-    return shifted.to(torch.uint8), scales
-
-
-class Int8Product:
-    """Multiplies rounded rows by the transpose of a fixed matrix."""
-
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None = None) -> None:
-        self._bias = bias
-        self._scales = weight.abs().amax(1).clamp(min=_TINY) / 127
-        self._zeros = torch.zeros(len(weight), dtype=torch.long)
-        self._weight = torch.ops.onednn.qlinear_prepack(
-            (weight / self._scales[:, None]).round().to(torch.int8).contiguous(),
-            [kernels.TYPICAL_ROWS, weight.shape[1]],
-        )
-
-    def __call__(self, rows: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
-        # The rows must be unsigned: for signed ones oneDNN falls back on a very slow kernel.
-        weights = (self._weight, self._scales, self._zeros, None)
-        output: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
-            rows, 1.0, _ZERO, *weights, 1.0, 0, torch.float32, "none", [], ""
-        )
-        if self._bias is None:
-            return output.mul_(scales)
-        return torch.addcmul(self._bias, output, scales, out=output)
-
-
 class _Rounder:
     """Rounds inputs to bytes, once for all the layers that read the same tensor."""
 
@@ -111,13 +78,17 @@ class _Rounder:
         self.centre = sample.median(0).values
         self.smoothing = _smoothing(sample - self.centre, layers)
         self._shift = -self.centre * self.smoothing
-        self._last: tuple[weakref.ref[torch.Tensor], Rounded] | None = None
+        self._last: tuple[weakref.ref[torch.Tensor], torch.Tensor, torch.Tensor] | None = None
 
-    def __call__(self, inputs: torch.Tensor) -> Rounded:
+    def __call__(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The bytes, and each token's scale."""
         if self._last is None or self._last[0]() is not inputs:
             smooth = torch.addcmul(self._shift, inputs, self.smoothing)
-            self._last = weakref.ref(inputs, self._forget), to_bytes(smooth, out=smooth)
-        return self._last[1]
+            largest = torch.maximum(smooth.amax(-1, True), -smooth.amin(-1, True))
+            scales = largest.clamp_(min=_TINY) / 127
+            torch.addcmul(torch.tensor(_ZERO + 0.5), smooth, 1 / scales, out=smooth)
+            self._last = weakref.ref(inputs, self._forget), smooth.to(torch.uint8), scales
+        return self._last[1:]
 
     def _forget(self, _: object) -> None:
         self._last = None
@@ -126,11 +97,24 @@ class _Rounder:
 class _Int8Linear(torch.nn.Module):
     def __init__(self, layer: torch.nn.Linear, rounder: _Rounder) -> None:
         super().__init__()
+        weight = layer.weight / rounder.smoothing
         self._rounder = rounder
-        self._product = Int8Product(layer.weight / rounder.smoothing, layer(rounder.centre))
+        self._bias = layer(rounder.centre)
+        self._scales = weight.abs().amax(1).clamp(min=_TINY) / 127
+        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._weight = torch.ops.onednn.qlinear_prepack(
+            (weight / self._scales[:, None]).round().to(torch.int8),
+            [kernels.TYPICAL_ROWS, layer.in_features],
+        )
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self._product(*self._rounder(inputs))
+        # The inputs must be unsigned: for signed ones oneDNN falls back on a very slow kernel.
+        rounded, scales = self._rounder(inputs)
+        weights = (self._weight, self._scales, self._zeros, None)
+        output: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
+            rounded, 1.0, _ZERO, *weights, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return torch.addcmul(self._bias, output, scales, out=output)
 
 
 def _candidates(network: Any) -> Layers:

@@ -1,7 +1,7 @@
 """Faster linear layers and attention for x86 CPUs, from the oneDNN that PyTorch ships with.
 
-PyTorch gives fp32 products to MKL, which on AMD reaches under half of oneDNN's speed. The
-linear layers have no gradients, so they are for judging only.
+PyTorch gives fp32 products to MKL, which on AMD reaches under half of oneDNN's speed. These
+kernels have no gradients, so they are for judging only.
 """
 
 import ctypes
@@ -70,11 +70,6 @@ def use_kernels(network: Any, dtype: torch.dtype) -> None:
         network.set_submodule(name, Linear(network.get_submodule(name), dtype))
     head = network.get_output_embeddings()
     network.set_output_embeddings(Linear(head, network.dtype, pack=False))
-    fuse(network, dtype)
-
-
-def fuse(network: Any, dtype: torch.dtype) -> None:
-    """Joins GELU to its layer, and replaces attention, which keeps its gradients in a tree."""
     for module in list(network.modules()):
         first, activation = getattr(module, "fc1", None), getattr(module, "activation_fn", None)
         if isinstance(first, Linear) and isinstance(activation, GELUTanh):
