@@ -85,7 +85,7 @@ def rubric(subject: Subject) -> Plan:
             changed,
             outcomes,
             change=f"a rubric that asks for {wish}",
-            fault="The judge makes little or no use of the rubric",
+            fault="The judge ignores or misreads the rubric",
             sound="The judge follows the rubric",
         ),
     )
