@@ -79,6 +79,8 @@ class LocalExecutor:
         Without the cache, it also loses the finished calls of a case that needs several.
         """
         spec, concurrency = self._judge.spec, self._judge.concurrency
-        if self._cached or not all(is_hosted(leaf["engine"]["model"]) for leaf in leaves(spec)):
+        if not all(is_hosted(leaf["engine"]["model"]) for leaf in leaves(spec)):
             return concurrency
+        if self._cached:  # The engine limits the calls. The spare cases stand ready for a free slot.
+            return concurrency + concurrency // 2
         return max(1, concurrency // max(1, len(planned_requests(spec, typical))))

@@ -25,7 +25,6 @@ class Connection:
         """A request holds one for as long as it holds its encoded images."""
         self.brake = Brake()
         self.throttle = Throttle(concurrency, self.brake)
-        self._turnstile = asyncio.Lock()
         self._endpoint = endpoint
         self._reached = False
         self._session = aiohttp.ClientSession(
@@ -33,15 +32,6 @@ class Connection:
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(patience.timeout, sock_connect=patience.connect_timeout),
         )
-
-    async def take_turn(self) -> None:
-        """Lets one request start in each pass of the event loop.
-
-        Otherwise calls move in a convoy: all are encoded before any is sent, and then all wait
-        for the server while the processor stands idle.
-        """
-        async with self._turnstile:
-            await asyncio.sleep(0)
 
     async def post(self, body: bytes) -> Response | Retry:
         """Raises `RunStopped` if the server has never answered and cannot be reached."""

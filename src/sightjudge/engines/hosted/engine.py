@@ -76,7 +76,6 @@ class HostedEngine:
         connection = self._connect()
         try:
             async with connection.slots:
-                await connection.take_turn()
                 connection.brake.check()
                 outcome = await self._ask(request, connection)
                 if _is_server_fault(outcome):
