@@ -81,6 +81,6 @@ class LocalExecutor:
         spec, concurrency = self._judge.spec, self._judge.concurrency
         if not all(is_hosted(leaf["engine"]["model"]) for leaf in leaves(spec)):
             return concurrency
-        if self._cached:  # The engine limits the calls. The spare cases stand ready for a free slot.
+        if self._cached:  # The engine limits the calls, and spare cases wait for a free slot.
             return concurrency + concurrency // 2
         return max(1, concurrency // max(1, len(planned_requests(spec, typical))))
