@@ -14,6 +14,7 @@ from wordings import made_up
 
 from sightjudge.inputs.rubrics import built_in_rubrics, load_rubric
 from sightjudge.records import Case, Image, Rubric
+from sightjudge.records.files import replacing
 from sightjudge.training.drawn.answers import FACT_KINDS, Answer, random_answer
 from sightjudge.training.drawn.criteria import KINDS, variants
 from sightjudge.training.drawn.grades import grades, style_grades
@@ -117,8 +118,8 @@ def _drawn(number: int, folder: Path) -> Iterator[Response]:
     rng, path = Random(f"picture 1-{number:05}"), folder / f"{number}.png"
     picture = random_picture(rng)
     if not path.exists():
-        picture.draw(rng).save(unfinished := folder / "unfinished.png", compress_level=3)
-        unfinished.replace(path)
+        with replacing(path, sync=False) as file:
+            picture.draw(rng).save(file, "PNG", compress_level=3)
     rng = Random(number)
     for _ in range(_ANSWERS_AN_IMAGE):
         answer = random_answer(rng, picture)

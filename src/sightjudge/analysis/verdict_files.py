@@ -115,12 +115,8 @@ class _Table:
             columns=export_columns(row.values, self.layout),
             **(self._verdict(row, task, verdict_role) if verdict_role else {}),
         )
-        rankings = [str(each) for each in (judged.verdict, *judged.human) if each is not None]
-        if task == "rank" and len(set(map(len, rankings))) > 1:
-            raise InputError(
-                f"{row.origin}: the rankings {' and '.join(rankings)} differ in length. "
-                "Each must name every response once."
-            )
+        if task == "rank":
+            _refuse_uneven_rankings(row, judged)
         return judged
 
     def _verdict(self, row: Row, task: Task, role: str) -> dict[str, Any]:
@@ -136,6 +132,15 @@ class _Table:
 
     def _read(self, row: Row, role: str, parse: Callable[[Any], Any]) -> Any:
         return _parse(row, self.layout[role][0], parse) if role in self.layout else None
+
+
+def _refuse_uneven_rankings(row: Row, judged: Judged) -> None:
+    rankings = [str(each) for each in (judged.verdict, *judged.human) if each is not None]
+    if len(set(map(len, rankings))) > 1:
+        raise InputError(
+            f"{row.origin}: the rankings {' and '.join(rankings)} differ in length. "
+            "Each must name every response once."
+        )
 
 
 def _parse(row: Row, column: str, parse: Callable[[Any], Any]) -> Any:
