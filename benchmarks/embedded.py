@@ -3,7 +3,7 @@
 Run: python benchmarks/embedded.py $SIGHTJUDGE_TEST_DATA/flickr8k/expert.dev.jsonl
 
 The baseline asks one short yes/no question a case and rubric with `generate`, in fp32. Ours is a
-whole `score` run with the default judge, claims included, with the cache of replies off. Both use
+whole `score` run with `--judge default-v1`, claims included, with the cache of replies off. Both use
 one 512-pixel tile, and leave loading out. Each measurement has a new process, so none is helped
 by the caches or the settings of another.
 """
@@ -32,6 +32,7 @@ from sightjudge.inputs.rubrics import load_rubric
 from sightjudge.judges.build import planned_requests
 from sightjudge.judges.options import JudgeOptions
 from sightjudge.judges.spec import describe_judge
+from sightjudge.judges.trained import FIRST_DEFAULT
 from sightjudge.records import Case, Item, Rubric
 from sightjudge.runs.runner import run
 
@@ -83,7 +84,7 @@ def time_baseline(cases: Sequence[Case]) -> float:
 
 def time_ours(rows: Sequence[Item], rubrics: Sequence[Rubric], precision: str) -> float:
     """Seconds for the run. One case on a blank image loads the model first."""
-    spec = describe_judge(JudgeOptions(precision=precision), "score")
+    spec = describe_judge(JudgeOptions(judge=(FIRST_DEFAULT,), precision=precision), "score")
     blank = replace(rows[0].case, images=(to_image(PIL.Image.new("RGB", (64, 64))),))
     with tempfile.TemporaryDirectory() as folder:
         settings: dict[str, Any] = {"task": "score", "spec": spec, "runtime": Runtime(cache=False)}
@@ -99,7 +100,7 @@ def time_ours(rows: Sequence[Item], rubrics: Sequence[Rubric], precision: str) -
 def needed_operations(jobs: Sequence[Sequence[Case]]) -> list[float]:
     """For each job, the multiplications and additions with each image and prefix run once."""
     model = Model.load(EngineSettings(model=BASE_MODEL))
-    spec, network = describe_judge(JudgeOptions(), "score"), model.network
+    spec, network = describe_judge(JudgeOptions(judge=(FIRST_DEFAULT,)), "score"), model.network
     vision, text = network.config.vision_config, network.config.text_config
     layers = kernels.linear_layers(network)
 

@@ -38,7 +38,8 @@ def test_the_wheel_holds_every_file_of_the_package_and_no_other(wheel):
         "web/templates/*.html",
         "web/static/*.js",
         "judges/cards/*/judge.json",
-        "judges/cards/default/adapter_model.safetensors",
+        "checks/taggers/*.safetensors",
+        "judges/cards/default-v1/adapter_model.safetensors",
     ],
 )
 def test_the_wheel_holds_what_is_read_at_run_time(wheel, pattern):

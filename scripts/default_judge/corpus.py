@@ -1,16 +1,15 @@
 """Reads the model-labelled files in `data/`. Run it on a file to list that file's faulty lines."""
 
 import itertools
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sightjudge.checks.labels import KINDS, ROLES
+from sightjudge.checks.tagger import WORD
+
 DATA = Path(__file__).parent / "data"
-ROLES = ("fact", "answer", "chat", "heading", "guess", "opinion", "knowledge", "refusal", "foreign")
-KINDS = ("object", "colour", "count", "attribute", "relation", "position", "text", "value", "absent")
-WORD = re.compile(r"[$€£]?\w+(?:[-'\u2019.,:/]\w+)*%?")
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def test_it_prints_what_the_judge_said_beside_the_truth_and_ends_with_the_report
         result = demo(server)
 
     assert result.exit_code == 0
-    assert re.search(r"judge 2\.0 +truth 5 +There are three blue stars", result.stdout)
+    assert re.search(r"judge 2\.0 +truth 5 +Sure! Here's what I can see", result.stdout)
     assert re.search(r"judge A +truth A +right", result.stdout)
     assert re.search(r"judge A +truth B +wrong", result.stdout)
     assert re.search(r"judge ABC +truth ACB +wrong", result.stdout)

@@ -4,32 +4,110 @@ import json
 from pathlib import Path
 
 import pytest
+from support.chat_server import ChatServer
 
 import sightjudge
 
 pytestmark = pytest.mark.model
 
-STARS = {
-    "image": Path(__file__).parents[2] / "examples" / "images" / "stars.png",
-    "instruction": "Describe the picture.",
-}
+IMAGES = Path(__file__).parents[2] / "examples" / "images"
+STARS = {"image": IMAGES / "stars.png", "instruction": "Describe the picture."}
+TRUE = "There are three blue stars. A red heart is on the right."
+CHATTY = (
+    "Sure! Happy to help.\n\n## What I see\n\n- There are **three blue stars**.\n"
+    "- A *red heart* is on the right.\n\nLet me know if you need anything else!"
+)
 
 
-def test_it_marks_the_claim_that_the_image_does_not_support():
-    result = sightjudge.score(**STARS, response="There are blue stars. A dog sleeps on a sofa.")
-
-    assert [line.split(" by ")[0] for line in result.feedback.splitlines()] == [
-        "Supported",
-        "Not supported",
-    ]
+def lines(result, beginning):
+    return [line for line in result.feedback.splitlines() if line.startswith(beginning)]
 
 
-def test_it_reads_a_bare_answer_with_its_question():
-    case = {**STARS, "instruction": "What colour are the stars?"}
+def test_a_flawless_answer_gets_a_5_and_no_note():
+    result = sightjudge.score(**STARS, response=TRUE)
 
-    right, wrong = (sightjudge.score(**case, response=word) for word in ("Blue", "Green"))
+    assert (result.score, result.notes, lines(result, "Not")) == (5, [], [])
 
-    assert right.score > wrong.score
+
+def test_greetings_and_headings_are_not_checked_and_cost_nothing():
+    plain, chatty = (sightjudge.score(**STARS, response=text) for text in (TRUE, CHATTY))
+
+    assert chatty.expected == pytest.approx(plain.expected, abs=0.01)
+    assert "Not checked (a heading): What I see" in lines(chatty, "Not checked")
+    assert lines(chatty, ("Supported", "Not supported", "Not checked")) == lines(chatty, "")
+
+
+@pytest.mark.parametrize(
+    "response",
+    ["", "## Overview\n\nSure! I hope that helps.", "I'm sorry, but I can't help with that image."],
+)
+@pytest.mark.parametrize("rubric", ["general", "faithfulness"])
+def test_an_answer_that_says_nothing_is_not_thereby_good(response, rubric):
+    assert sightjudge.score(**STARS, response=response, rubric=rubric).score == 1
+
+
+def test_an_invented_object_costs_a_point_and_its_words_are_marked(cli, tmp_path):
+    response = CHATTY.replace("\n\nLet me", "\n- A **dog** sleeps beside them.\n\nLet me")
+
+    true = sightjudge.score(**STARS, response=CHATTY)
+    invented = sightjudge.score(**STARS, response=response, out=tmp_path)
+
+    assert invented.expected < true.expected - 1
+    verdict = json.loads((tmp_path / "verdicts.jsonl").read_text(encoding="utf-8"))["outcome"]
+    marked = [claim for claim in verdict["claims"] if claim["support"] < 0.5]
+    assert any("dog" in claim["text"] for claim in marked)
+    assert all(response[claim["start"] :].startswith(claim["text"]) for claim in marked)
+    assert not any("star" in claim["text"] for claim in marked)
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("There is no dog in the picture.", "There are no stars in the picture."),
+        ("There are three stars.", "There are seven stars."),
+        ("The stars are blue.", "The stars are green."),
+    ],
+)
+def test_facts_keep_their_negations_counts_and_attributes(true, false):
+    high, low = (sightjudge.score(**STARS, response=text) for text in (true, false))
+
+    assert high.expected > low.expected + 1
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong"),
+    [
+        ("What colour are the stars?", "Blue", "Green"),
+        ("How many stars are there?", "Three.", "6"),
+        ("Is there a dog?", "No.", "Yes."),
+    ],
+)
+def test_it_reads_a_bare_answer_with_its_question(question, right, wrong):
+    case = {**STARS, "instruction": question}
+
+    high, low = (sightjudge.score(**case, response=word) for word in (right, wrong))
+
+    assert high.score > low.score
+
+
+@pytest.mark.parametrize("rubric", ["general", "short-answer", "faithfulness"])
+def test_a_reference_settles_a_closed_answer(rubric):
+    case = {**STARS, "instruction": "Which shape is red?\nA. star\nB. heart", "reference": "B"}
+
+    right, wrong = (sightjudge.score(**case, response=each, rubric=rubric) for each in "BA")
+
+    assert (right.score, right.notes) == (5, [])
+    assert wrong.score <= 2
+    assert wrong.feedback.startswith("Not supported by the reference")
+
+
+def test_a_true_answer_to_another_question_scores_under_the_right_one():
+    case = {**STARS, "instruction": "How many stars are there?"}
+
+    right = sightjudge.score(**case, response="There are three stars.")
+    off_topic = sightjudge.score(**case, response="The heart is red.")
+
+    assert right.score >= 4 > off_topic.score
 
 
 def test_it_prefers_the_true_response_in_either_place():
@@ -45,10 +123,10 @@ def test_it_prefers_the_true_response_in_either_place():
 @pytest.mark.parametrize(
     ("response", "met", "failed"),
     [
-        ("The stars are green.", "Is it courteous or at least civil?", "Are the hues right?"),
-        ("There are blue hexagons.", "Is the colour that it names true?", "Is the shape right?"),
+        ("There are three green stars.", "Is the count right?", "Are the hues right?"),
         ("You idiot, they are blue stars.", "Are the colours right?", "Is it polite?"),
         ("- Blue stars\n- A red heart", "Does it use bullets?", "Is the output JSON?"),
+        (TRUE, "Use at most 20 words.", "Use at most 5 words."),
     ],
 )
 def test_a_response_scores_higher_under_the_rubric_that_it_meets(response, met, failed):
@@ -57,10 +135,65 @@ def test_a_response_scores_higher_under_the_rubric_that_it_meets(response, met, 
     assert high.expected > low.expected + 1
 
 
-def test_asked_to_write_it_falls_back_on_the_model_beneath_its_adapter(cli, tmp_path):
-    answers = Path(__file__).parents[2] / "examples" / "answers.jsonl"
+def test_a_rubric_counts_by_its_meaning_and_not_its_spelling():
+    rubrics = [
+        "faithfulness",
+        "does the image support everything that the response says",
+        "The answer must not hallucinate anything.",
+    ]
 
-    cli("score", answers, "--protocol", "direct", "--sample", 1, "--out", tmp_path)
+    results = sightjudge.score(**STARS, response=f"{TRUE} A dog sleeps.", rubric=rubrics)
 
-    judge = json.loads((tmp_path / "run.json").read_text(encoding="utf-8"))["judge"]
-    assert judge["engine"]["model"] == "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+    assert len({result.expected for result in results}) == 1
+
+
+BEYOND = {
+    "rubric": {"response": TRUE, "rubric": "Is the response a rhyming poem?"},
+    "language": {"response": "Hay tres estrellas azules y un corazón rojo en la imagen."},
+    "question": {
+        "instruction": "Which country's flag inspired this design, and why?",
+        "response": "It was inspired by the flag of Honduras, which was adopted in 1866.",
+    },
+}
+
+
+@pytest.mark.parametrize("limit", BEYOND)
+def test_what_is_beyond_it_is_noted_everywhere_and_names_a_judge_that_can(cli, tmp_path, limit):
+    table, run = tmp_path / "rows.jsonl", tmp_path / "run"
+    table.write_text(json.dumps(STARS | BEYOND[limit], default=str), encoding="utf-8")
+
+    summary = cli("score", table, "--out", run).stdout
+    cli("report", run, "--out", tmp_path / "report.html")
+
+    (note,) = sightjudge.score(**STARS | BEYOND[limit]).notes
+    assert note.startswith(f"the {limit} is beyond this judge")
+    assert "openai:" in note
+    assert f"Note: {note} (1 case)" in summary
+    assert json.loads(cli("export", run).stdout)["notes"] == [note]
+    assert f"In 1 of the cases, the {limit} is beyond" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_cascade_passes_on_what_is_beyond_it_however_low_its_threshold():
+    with ChatServer(lambda call: "No rhyme. [RESULT] 1") as server:
+        cascade = {"escalate_to": "openai:m", "base_url": server.url, "escalate_below": 0.0}
+        kept = sightjudge.score(**STARS, response=TRUE, **cascade)
+        passed = sightjudge.score(**STARS | BEYOND["rubric"], **cascade)
+
+    assert (kept.score, passed.score, len(server.calls)) == (5, 1, 1)
+    assert "escalated" in passed.notes
+    assert not any("beyond" in note for note in passed.notes)
+
+
+def test_a_response_past_the_limit_is_noted():
+    result = sightjudge.score(**STARS, response="There are blue stars. " * 5000)
+
+    assert any("only the beginning" in note for note in result.notes)
+    assert lines(result, "Not checked (too long)")
+
+
+def test_asked_to_write_it_falls_back_on_its_chat_model(cli, tmp_path):
+    answers = IMAGES.parent / "answers.jsonl"
+
+    planned = cli("score", answers, "--protocol", "direct", "--dry-run", "--out", tmp_path).stdout
+
+    assert "HuggingFaceTB/SmolVLM2-500M-Video-Instruct (direct)" in planned

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from sightjudge.engines.base import BASE_MODEL, Engine, EngineSettings, Runtime
+from sightjudge.engines.base import Engine, EngineSettings, Runtime
 from sightjudge.engines.budget import Budget
 from sightjudge.engines.build import check_settings, default_concurrency, is_hosted, open_engine
 from sightjudge.engines.embedded.identity import model_identity
@@ -14,7 +14,7 @@ from sightjudge.inputs.image_files import BadImage, digest, is_url
 from sightjudge.judges.options import JudgeOptions
 from sightjudge.judges.retired import refuse_retired
 from sightjudge.judges.together import all_of
-from sightjudge.judges.trained import DEFAULT_JUDGE
+from sightjudge.judges.trained import general_model
 from sightjudge.protocols.reading.reasoning import hide_reasoning
 from sightjudge.protocols.reading.reply import unfinished
 from sightjudge.protocols.reading.sources import Sources
@@ -40,7 +40,7 @@ def writer_settings(name: str, base_url: str | None, options: JudgeOptions) -> E
     if is_hosted(name):
         settings = replace(settings, extra_body=options.extra_body)
     else:
-        model = BASE_MODEL if name == DEFAULT_JUDGE else name  # The adapter can't write.
+        model = general_model(name)
         tiles = options.tiles or settings.tiles
         settings = replace(settings, model=model, precision=options.precision, tiles=tiles)
     check_settings(settings)

@@ -17,6 +17,7 @@ from sightjudge.inputs.rubrics import load_rubric
 from sightjudge.judges.spec import judge_caveats
 from sightjudge.records import Image, InputError, Item, Task
 from sightjudge.runs.folder import Run
+from sightjudge.runs.manifest import stored_judge
 from sightjudge.runs.runner import run
 
 PathLike = str | os.PathLike[str]
@@ -94,7 +95,7 @@ def _judge(
     if sample is not None and sample < 1:
         raise InputError(f"sample is {sample}. Give 1 or more, or leave it out.")
     judge = as_judge(judge, settings)
-    spec = judge._describe(task)
+    spec = judge._describe(task, stored_judge(expand_home(out)) if out else None)
     rubrics = rubric if isinstance(rubric, list | tuple) else [] if rubric is None else [rubric]
     options = ReadOptions(columns=columns or {}, image_root=_path(image_root), join=_path(join))
     with ExitStack() as stack:

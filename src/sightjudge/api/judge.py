@@ -14,7 +14,7 @@ from sightjudge.engines.budget import Budget
 from sightjudge.inputs.cases import case_from_mapping
 from sightjudge.inputs.rubrics import load_rubric
 from sightjudge.judges.build import OpenJudge, open_judge
-from sightjudge.judges.spec import JudgeOptions, JudgeSpec, describe_judge
+from sightjudge.judges.spec import JudgeOptions, JudgeSpec, describe_judge, keeping_default
 from sightjudge.records import Case, Item, Outcome, Rubric, Task
 
 JudgeName = str | os.PathLike[str] | Sequence[str] | None
@@ -94,8 +94,8 @@ class Judge:
     def __repr__(self) -> str:
         return f"Judge({self._name!r})"
 
-    def _describe(self, task: Task) -> JudgeSpec:
-        return describe_judge(self._options, task)
+    def _describe(self, task: Task, stored: JudgeSpec | None = None) -> JudgeSpec:
+        return describe_judge(keeping_default(self._options, stored), task)
 
     async def _judge(self, task: Task, row: dict[str, Any], rubric: RubricLike | None) -> Result:
         refuse_unknown(row, CASE_KEYWORDS)

@@ -6,7 +6,8 @@ from html import escape
 from io import BytesIO
 
 from sightjudge.inputs.images import BadImage, open_image
-from sightjudge.records import LETTERS, Comparison, Failure, Image, Item, Outcome, Score
+from sightjudge.records import LETTERS, Comparison, Failure, Image, Item, Outcome, Score, Verdict
+from sightjudge.records.scope import limit_notes
 from sightjudge.runs.table_files import as_text
 
 _MOST_ROWS = 25
@@ -40,9 +41,13 @@ def _row(item: Item, outcome: Outcome) -> str:
         "<br>".join(responses),
         _text(case.rubric.name),
         f"<b>{_verdict(outcome)}</b>",
-        _text(outcome.message if isinstance(outcome, Failure) else outcome.feedback),
+        _text(outcome.message if isinstance(outcome, Failure) else _reasons(outcome)),
     )
     return f"<tr>{''.join(f'{_CELL}{cell}</td>' for cell in cells)}</tr>"
+
+
+def _reasons(verdict: Verdict) -> str:
+    return "\n".join([*(f"Note: {note}" for note in limit_notes(verdict)), verdict.feedback])
 
 
 def _verdict(outcome: Outcome) -> str:

@@ -36,6 +36,8 @@ class Result:
     """Letters, best first, such as `BCA`."""
     orders_disagree: bool | None = None
     feedback: str | None
+    notes: list[str] = field(default_factory=list, hash=False)
+    """What to know before trusting it, such as that the rubric is beyond the judge."""
     _item: Item = field(compare=False)
     _outcome: Outcome = field(compare=False)
 
@@ -45,7 +47,7 @@ class Result:
 
     def __repr__(self) -> str:
         values = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
-        shown = (f"{name}={value!r}" for name, value in values.items() if value is not None)
+        shown = (f"{name}={value!r}" for name, value in values.items() if value not in (None, []))
         return f"Result({', '.join(shown)})"
 
     def _repr_html_(self) -> str:

@@ -24,7 +24,8 @@ from sightjudge.judges.spec import (
 from sightjudge.records import LETTERS, Comparison, Failure, InputError, Ranking, Score, Task
 from sightjudge.runs.folder import Result, Run
 from sightjudge.runs.runner import run
-from sightjudge.training.drawn.showcase import DESCRIPTIONS, write_examples
+from sightjudge.training.drawn.long_answers import LONG_ANSWERS
+from sightjudge.training.drawn.showcase import write_examples
 from sightjudge.training.synth.folder import refuse_strangers
 from sightjudge.web.report import write_report
 
@@ -70,7 +71,7 @@ def _draw(out: Path) -> None:
         refuse_strangers(out, _MARKER)
         out.mkdir(parents=True, exist_ok=True)
         (out / _MARKER).touch()
-        write_examples(out, DESCRIPTIONS)
+        write_examples(out, LONG_ANSWERS)
     except OSError as error:
         raise InputError(f"Cannot write in {out}: {error.strerror}. Give another --out.") from error
 
@@ -120,7 +121,7 @@ def _show_choices(results: Sequence[Result]) -> None:
     for result in results:
         _print_question(result)
         for letter, response in zip(LETTERS, result.item.case.responses, strict=False):
-            _print_wrapped(f"     {letter}  ", response)
+            _print_wrapped(f"     {letter}  ", textwrap.shorten(response, _WIDTH - 8))
         outcome, truth = result.outcome, result.item.human[0]
         if isinstance(outcome, Failure):
             _print_wrapped("     No verdict: ", outcome.message, "red")

@@ -18,10 +18,11 @@ from sightjudge.cli.summary import MEASURES, print_plan, print_summary
 from sightjudge.engines.base import Runtime
 from sightjudge.inputs.cases import ReadOptions, read_items
 from sightjudge.inputs.rubrics import load_rubric
-from sightjudge.judges.spec import JudgeOptions, JudgeSpec, describe_judge
+from sightjudge.judges.spec import JudgeOptions, JudgeSpec, describe_judge, keeping_default
 from sightjudge.records import InputError, Rubric, Task, require_extra
 from sightjudge.runs.dry_run import plan
 from sightjudge.runs.executor import Executor
+from sightjudge.runs.manifest import stored_judge
 from sightjudge.runs.runner import RunUnfinished, run
 from sightjudge.runs.summary import Summary
 
@@ -93,7 +94,7 @@ def judge_files(
         raise InputError("--fail-under needs a number.")
     out = out or Path(f"{files[0].stem}-{task}")
     loaded = [load_rubric(rubric) for rubric in rubrics]
-    spec = describe_judge(judge, task)
+    spec = describe_judge(keeping_default(judge, stored_judge(out)), task)
     items = read_items(files, task, ReadOptions(columns=columns, image_root=image_root, join=join))
     if dry_run:
         planned = plan(items, task=task, spec=spec, out=out, rubrics=loaded, sample=sample)

@@ -1,5 +1,6 @@
 """`sightjudge train`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from sightjudge.protocols.build import PROTOCOLS
 from sightjudge.records import require_extra
 from sightjudge.training.finetune.lessons import read_course
 from sightjudge.training.finetune.settings import METHODS, PRESETS, choose_settings
+from sightjudge.training.finetune.workspace import begun_method
 
 _COUNT = click.IntRange(min=1)
 
@@ -36,7 +38,7 @@ _COUNT = click.IntRange(min=1)
     show_default=True,
     help="The small model on a CPU, a 3-8B model on one GPU, or Prometheus-Vision's recipe.",
 )
-@click.option("--model", metavar="NAME", help="The hub name or folder to start from.")
+@click.option("--model", metavar="NAME", help="The judge, hub name or folder to start from.")
 @click.option("--protocol", type=click.Choice(PROTOCOLS), help="How the judge will be asked.")
 @click.option(
     "--template",
@@ -45,7 +47,11 @@ _COUNT = click.IntRange(min=1)
 )
 @click.option("--rubric", help="What the labels answer. [default: the rubric column, or general]")
 @scale_option
-@click.option("--method", type=click.Choice(METHODS), help="Which weights learn.")
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    help="What learns. [default: head on a CPU, or lora where another flag calls for it]",
+)
 @click.option("--rank", type=_COUNT, metavar="N", help="The rank of LoRA.")
 @click.option("--epochs", type=_COUNT, metavar="N", help="Passes over the data.")
 @click.option("--batch", type=_COUNT, metavar="N", help="Rows in a step, for each process.")
@@ -81,24 +87,27 @@ def command(
     image_root: Path | None,
     **flags: Any,
 ) -> None:
-    """Fine-tune a judge, and measure it before and after on held-out images.
+    """Train a judge, and measure it before and after on held-out images.
 
     DATA is a folder that synth wrote, a table with labels in the column human, the training file
     of Prometheus-Vision, or a run folder with labels.
     """
     require_extra("local", "Training", "torch", "transformers", "peft")
-    settings = choose_settings(**flags)
+    # Only weights are trained by several processes together.
+    begun = "lora" if int(os.environ.get("WORLD_SIZE", "1")) > 1 else begun_method(out)
+    settings = choose_settings(begun=begun, template=template, merge=merge, **flags)
     course = read_course(
         data,
         heldout=settings.heldout,
         seed=settings.seed,
+        validating=settings.validating,
         options=ReadOptions(columns=columns, image_root=image_root),
         rubric=None if rubric is None else load_rubric(rubric),
         scale=scale,
     )
     print_message(
-        f"{len(course.train):,} rows to learn from, {len(course.validation):,} to choose a "
-        f"checkpoint by and {len(course.heldout):,} to measure on."
+        f"{len(course.train):,} rows to learn from, {len(course.validation):,} to validate "
+        f"on and {len(course.heldout):,} to measure on."
     )
     from sightjudge.training.finetune.train import train
 

@@ -7,7 +7,13 @@ from typing import Any, Protocol
 from sightjudge.records import Failure, Reply, Request
 
 BASE_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
-"""The model beneath the default judge."""
+"""The vision-language model beneath the default judge."""
+VQA_MODEL = "Salesforce/blip-vqa-base"
+"""The model that the default judge asks about the things in a picture."""
+TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+"""The encoder with which the default judge reads text."""
+ENTAILMENT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+"""The model with which the default judge tells a paraphrase of a reference from its opposite."""
 
 
 class Engine(Protocol):

@@ -95,6 +95,8 @@ class CachedEngine:
             request.answers,
             request.probabilities,
             request.repeat,
+            *([{"vqa_model": request.vqa_model}] if request.vqa_model else []),
+            *(["hidden state"] if request.hidden_state else []),
         ]
         return hashlib.sha256(json.dumps(recipe).encode()).digest()
 

@@ -170,3 +170,8 @@ def _rubric(name: Any, criterion: Any, levels: Any) -> Rubric:
         criterion=plain(criterion.strip()),
         levels=tuple(plain(level.strip()) for level in levels or ()),
     )
+
+
+def has_own_levels(rubric: Rubric) -> bool:
+    """A built-in criterion says it all. A user's may leave it to the levels which way is good."""
+    return bool(rubric.levels) and built_in_rubrics().get(rubric.name) != rubric

@@ -51,6 +51,7 @@ class JudgeBatch:
             image_root=None if image_root is None else Path(image_root),
         )
         self._types = {"status": str, "error": str, "feedback": str, **VERDICT_COLUMNS[task]}
+        self._types["notes"] = list
         if self._judge._options.calibration:
             self._types |= CALIBRATED_COLUMNS
 
@@ -62,9 +63,10 @@ class JudgeBatch:
         verdicts = await all_of(map(self._verdict, await asyncio.to_thread(self._items, batch)))
         kept = {self._free_name(name, batch): values for name, values in batch.items()}
         table = BlockAccessor.for_block(BlockAccessor.batch_to_block(kept)).to_arrow()
+        arrow_types = {str: "string", int: "int64", float: "double", bool: "bool"}
         for name, kind in self._types.items():
             values = [verdict.get(name) for verdict in verdicts]
-            arrow_type = {str: "string", int: "int64", float: "double", bool: "bool"}[kind]
+            arrow_type = arrow_types.get(kind) or pyarrow.list_(pyarrow.string())
             table = table.append_column(name, pyarrow.array(values, arrow_type))
         return table
 

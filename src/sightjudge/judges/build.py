@@ -1,5 +1,6 @@
 """From a judge's description to a judge."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from sightjudge.engines.base import Engine, Runtime
@@ -16,6 +17,8 @@ from sightjudge.protocols.build import make_protocol
 from sightjudge.records import Case, InputError, Outcome, Request
 
 _USUAL_RUNTIME = Runtime()
+_TEXT_THREAD = ThreadPoolExecutor(1, "sightjudge-text")
+"""For the text models. It starts with its first task."""
 
 
 class OpenJudge:
@@ -51,7 +54,8 @@ class OpenJudge:
             case "model":
                 engine = open_engine(engine_settings(spec), self._runtime, self.budget)
                 self._engines.append(engine)
-                return ModelJudge(make_protocol(spec["protocol"]), engine)
+                worker = _TEXT_THREAD if "heads" in spec["protocol"] else None
+                return ModelJudge(make_protocol(spec["protocol"]), engine, worker)
             case "orders":
                 return BalancedOrders(members[0])
             case "repeats":

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from sightjudge.engines.base import BASE_MODEL, EngineSettings
+from sightjudge.engines.base import EngineSettings
 from sightjudge.engines.build import check_settings, is_hosted
 from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.engines.embedded.released import is_prometheus_vision
@@ -15,7 +15,7 @@ from sightjudge.engines.hosted.endpoint import url_from_environment
 from sightjudge.inputs.decoding import as_text, open_bytes
 from sightjudge.judges.options import JudgeOptions
 from sightjudge.judges.retired import refuse_retired
-from sightjudge.judges.trained import DEFAULT_JUDGE, read_card, resolve_model
+from sightjudge.judges.trained import DEFAULT_JUDGES, general_model, read_card, resolve_model
 from sightjudge.protocols.build import describe_protocol
 from sightjudge.protocols.templates import placeholders
 from sightjudge.records import InputError, Task
@@ -43,10 +43,10 @@ def describe_model(
     """The `model` node for the judge called `name`."""
     refuse_retired(name, base_url)
     hosted = is_hosted(name)
-    if name == DEFAULT_JUDGE and (options.template or options.protocol not in (None, "probe")):
-        name = BASE_MODEL  # The adapter answers its own questions, and can do nothing else.
-    elif not hosted and name != DEFAULT_JUDGE and Path(name).expanduser().is_dir():
+    if not hosted and name not in DEFAULT_JUDGES and Path(name).expanduser().is_dir():
         name = str(Path(name).expanduser().resolve())
+    if not hosted and (options.template or options.protocol not in (None, "probe")):
+        name = general_model(name)
     card = None if hosted else read_card(name)
     usual = card.protocol if card else {"name": "feedback" if hosted else "probe"}
     protocol = _protocol(usual, options, task)
@@ -72,7 +72,7 @@ def describe_model(
 
 
 def engine_settings(node: Mapping[str, Any]) -> EngineSettings:
-    """What to open for a `model` node. The default judge's folder is looked up now, not stored."""
+    """What to open for a `model` node. The judge's weights are looked up now, not stored."""
     settings = EngineSettings(**node["engine"])
     if is_hosted(settings.model):
         return settings

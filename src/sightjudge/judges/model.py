@@ -1,7 +1,10 @@
 """The judge that a protocol makes from an engine."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from sightjudge.engines.base import Engine
 from sightjudge.judges.together import all_of
@@ -10,6 +13,8 @@ from sightjudge.records import Case, Failure, Outcome, Reply, Request
 
 ASKED_AGAIN = "asked again"
 _TRIES = 2
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +27,11 @@ class ModelJudge:
 
     protocol: JudgingProtocol
     engine: Engine
+    worker: Executor | None = None
+    """Runs the functions of a protocol that would hold up the event loop."""
 
     async def __call__(self, case: Case) -> Outcome:
-        requests = self.protocol.requests(case)
+        requests = await self._run(lambda: self.protocol.requests(case))
         outcome, final = await self._ask(case, requests)
         if final:
             return outcome
@@ -39,6 +46,11 @@ class ModelJudge:
                 break
         return outcome
 
+    async def _run(self, step: Callable[[], Value]) -> Value:
+        if self.worker is None:
+            return step()
+        return await asyncio.get_running_loop().run_in_executor(self.worker, step)
+
     async def _ask(self, case: Case, requests: Sequence[Request]) -> tuple[Outcome, bool]:
         """The outcome, and whether it is final: a verdict, or a failure of the engine.
 
@@ -50,7 +62,7 @@ class ModelJudge:
         if failures:
             kept = replies + tuple(reply for failure in failures for reply in failure.replies)
             return replace(failures[0], replies=kept), any(f.reason != "empty" for f in failures)
-        outcome = self.protocol.verdict(case, replies)
+        outcome = await self._run(lambda: self.protocol.verdict(case, replies))
         if isinstance(outcome, Failure) and replies:
             return replace(outcome, replies=outcome.replies or replies), False
         return outcome, True

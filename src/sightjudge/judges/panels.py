@@ -7,6 +7,7 @@ from sightjudge.judges.base import Judge
 from sightjudge.judges.pooling import pool
 from sightjudge.judges.together import all_of, first_failure
 from sightjudge.records import Case, Failure, Outcome
+from sightjudge.records.scope import limit_notes, without_limits
 
 ESCALATED = "escalated"
 
@@ -37,7 +38,7 @@ class Jury:
 
 @dataclass(frozen=True, slots=True)
 class Cascade:
-    """Asks `costly` only where `cheap` fails, or does not show a confidence of at least `below`."""
+    """Asks `costly` where `cheap` fails, is out of its depth, or is less sure than `below`."""
 
     cheap: Judge
     costly: Judge
@@ -45,10 +46,12 @@ class Cascade:
 
     async def __call__(self, case: Case) -> Outcome:
         first = await self.cheap(case)
-        if not isinstance(first, Failure) and (first.confidence or 0.0) >= self.below:
+        is_sure = not isinstance(first, Failure) and (first.confidence or 0.0) >= self.below
+        if is_sure and not limit_notes(first):
             return first
         second = await self.costly(case)
-        return replace(second, replies=(), parts=(first, second), notes=(ESCALATED,))
+        parts = (without_limits(first), second)  # They say nothing against the costly verdict.
+        return replace(second, replies=(), parts=parts, notes=(ESCALATED,))
 
 
 async def _pooled(case: Case, calls: Iterable[Awaitable[Outcome]]) -> Outcome:

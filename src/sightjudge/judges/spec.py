@@ -6,12 +6,13 @@ others (`orders`, `repeats`, `jury`, `cascade`, `calibrated`) wrap their `member
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sightjudge.judges.leaf import base_urls, describe_model
 from sightjudge.judges.options import DEFAULT_ESCALATE_BELOW, JudgeOptions
-from sightjudge.judges.trained import DEFAULT_JUDGE
+from sightjudge.judges.trained import DEFAULT_JUDGE, FIRST_DEFAULT
 from sightjudge.records import InputError, Task
 
 __all__ = [
@@ -20,7 +21,9 @@ __all__ = [
     "describe_judge",
     "judge_caveats",
     "judge_label",
+    "keeping_default",
     "leaves",
+    "migrated",
     "spec_differences",
     "without_calibration",
     "without_orders",
@@ -32,6 +35,7 @@ _UNCOMPARED = ("caveats", "prompt_hashes")
 _TOO_LONG_TO_SHOW = {
     "prompts": "the prompt (template)",
     "mapping": "the model's score mapping",
+    "heads": "the judge's heads",
     "identity": "the model's weights",
     "calibration": "the calibration",
     "members": "the judge",
@@ -40,6 +44,8 @@ _TOO_LONG_TO_SHOW = {
 
 def describe_judge(options: JudgeOptions, task: Task | None) -> JudgeSpec:
     """The judge that `options` ask for. With no `task`, one that can do all three."""
+    if options.calibration is not None:
+        options = keeping_default(options, _calibrated_judge(options))
     names = list(options.judge or [DEFAULT_JUDGE])
     if options.escalate_to is not None:
         names.append(options.escalate_to)
@@ -67,6 +73,36 @@ def describe_judge(options: JudgeOptions, task: Task | None) -> JudgeSpec:
     return stored
 
 
+def migrated(spec: JudgeSpec) -> JudgeSpec:
+    """A stored description in today's terms: a `default` that has no heads is the first one."""
+    if spec["kind"] != "model":
+        return {**spec, "members": [migrated(member) for member in spec["members"]]}
+    if spec["engine"]["model"] != DEFAULT_JUDGE or "heads" in spec["protocol"]:
+        return spec
+    return {**spec, "engine": {**spec["engine"], "model": FIRST_DEFAULT}}
+
+
+def keeping_default(options: JudgeOptions, stored: JudgeSpec | None) -> JudgeOptions:
+    """Takes `default` to mean the first default judge, where a stored run or calibration has it."""
+    if not stored or all(leaf["engine"]["model"] != FIRST_DEFAULT for leaf in leaves(stored)):
+        return options
+    if any(leaf["engine"]["model"] == DEFAULT_JUDGE for leaf in leaves(stored)):
+        return options
+    meant = {DEFAULT_JUDGE: FIRST_DEFAULT}
+    return replace(
+        options,
+        judge=tuple(meant.get(name, name) for name in options.judge or [DEFAULT_JUDGE]),
+        escalate_to=options.escalate_to and meant.get(options.escalate_to, options.escalate_to),
+    )
+
+
+def _calibrated_judge(options: JudgeOptions) -> JudgeSpec | None:
+    from sightjudge.judges.calibration import Calibration
+
+    judge = Calibration.load(Path(str(options.calibration))).judge
+    return None if judge is None else migrated(dict(judge))
+
+
 def _probes(model: JudgeSpec) -> bool:
     return bool(model["protocol"]["name"] == "probe")
 
@@ -89,7 +125,7 @@ def _calibrated(spec: JudgeSpec, options: JudgeOptions, task: Task | None) -> Ju
         raise InputError(f"A calibration maps scores, so it can't be used to {task}. Leave it out.")
     calibration = Calibration.load(Path(str(options.calibration)))
     if calibration.judge is not None:
-        fitted = _scorer(dict(calibration.judge))
+        fitted = _scorer(migrated(dict(calibration.judge)))
         if differences := spec_differences(fitted, _scorer(spec)):
             raise InputError(
                 f"{options.calibration} was fitted to another judge: {'; '.join(differences)}. "

@@ -64,6 +64,10 @@ def describe_protocol(
 def make_protocol(description: Mapping[str, Any]) -> JudgingProtocol:
     """The protocol of a description. What that leaves out is the built-in."""
     complete = describe_protocol(description, None)
+    if "heads" in complete:
+        from sightjudge.protocols.fact_probe import FactProbe
+
+        return FactProbe.from_description(complete)
     if complete["name"] == "probe":
         from sightjudge.protocols.probe import Probe
 

@@ -5,12 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from sightjudge.protocols.chances import USUAL_PAIR, sigmoid
+
 LOWEST = -30.0
 """The quality of a response that claims nothing: below any that the weights can give."""
-
-
-def sigmoid(x: float) -> float:
-    return 0.5 * (1 + math.tanh(x / 2))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,8 +26,8 @@ class ScoreMapping:
     answer to the rubric counts: a false claim says nothing about tone or length."""
     support: tuple[float, ...] = (1.0, 0.0)
     """The slope and intercept from a claim's log-odds to those of its being true."""
-    pair: tuple[float, ...] = (1.0, 0.8)
-    """The slope and the tie margin of `chances`. Equals tie when the margin is over ln 2."""
+    pair: tuple[float, ...] = USUAL_PAIR
+    """The slope and the tie margin of `pair_chances`."""
 
     def support_of(self, claim: float) -> float:
         """The probability that a claim is true, from the log-odds of the model's yes."""
@@ -52,12 +50,6 @@ class ScoreMapping:
             return rubric
         terms = zip(self.weights, self.features(rubric, claims), strict=True)
         return max(sum(weight * feature for weight, feature in terms), LOWEST + 5)
-
-    def chances(self, a: float, b: float) -> tuple[float, float, float]:
-        """The probabilities of A, B and a tie from two qualities (Rao and Kupper 1967)."""
-        slope, margin = self.pair
-        p_a, p_b = sigmoid(slope * (a - b) - margin), sigmoid(slope * (b - a) - margin)
-        return p_a, p_b, max(0.0, 1 - p_a - p_b)
 
     def to_json(self) -> dict[str, Any]:
         return {name: None if v is None else list(v) for name, v in asdict(self).items()}

@@ -8,30 +8,25 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 from typing import Any
 
-from sightjudge.inputs.rubrics import built_in_rubrics
+from sightjudge.inputs.rubrics import has_own_levels
+from sightjudge.protocols.chances import joined_feedback, support_line, verdict_from
 from sightjudge.protocols.claims import split_claims
-from sightjudge.protocols.mapping import ScoreMapping, sigmoid
+from sightjudge.protocols.mapping import ScoreMapping
 from sightjudge.protocols.probabilities import answer_probabilities
 from sightjudge.protocols.templates import built_in, fill, placeholders
 from sightjudge.records import (
-    LETTERS,
     Case,
     Claim,
-    Comparison,
     Example,
     Failure,
     InputError,
     Outcome,
-    Ranking,
     Reply,
     Request,
     Sampling,
-    Score,
     Target,
-    Winner,
 )
 
 ANSWERS = ("Yes", "No")
@@ -89,16 +84,12 @@ class Probe:
         criterion = case.rubric.criterion
         qualities = [self.mapping.quality(criterion, r.rubric, r.claims) for r in readings]
         claims = tuple(self._claims(case, readings))
-        reasons: dict[str, Any] = {
-            "feedback": _feedback(claims, qualities),
-            "claims": claims,
-            "replies": tuple(replies),
-        }
-        if case.task == "score":
-            return replace(_score(qualities[0]), **reasons)
-        if case.task == "rank":
-            return replace(self._ranking(case, qualities), **reasons)
-        return replace(self._comparison(*qualities), **reasons)
+        return replace(
+            verdict_from(case, qualities, self.mapping.pair),
+            feedback=joined_feedback([_lines(claims, i) for i in range(len(readings))], qualities),
+            claims=claims,
+            replies=tuple(replies),
+        )
 
     def examples(self, case: Case, target: Target) -> list[Example]:
         """The chance of yes is the score's place on its scale. A claim needs a label of its own."""
@@ -110,44 +101,7 @@ class Probe:
 
     def question(self, case: Case, claim: str | None = None) -> Request:
         """About the first response: on one of its claims, or else on the rubric."""
-        rubric = case.rubric
-        # A built-in criterion says it all. A user's may leave it to the levels which way is good.
-        own_levels = rubric.levels and built_in_rubrics().get(rubric.name) != rubric
-        # An answer such as "Three" says nothing about the image without its question.
-        bare = len(case.responses[0].split()) <= _BARE_WORDS
-        extra = {
-            "claim": claim or "",
-            "question": case.instruction if bare else "",
-            "best": rubric.levels[-1] if own_levels else "",
-        }
-        return Request(
-            parts=fill(self.prompts["rubric" if claim is None else "claim"], case, extra),
-            sampling=Sampling(temperature=0.0),
-            answers=ANSWERS,
-            probabilities="required",
-        )
-
-    def _comparison(self, a: float, b: float) -> Comparison:
-        p_a, p_b, p_tie = chances = self.mapping.chances(a, b)
-        winner: Winner = "tie" if p_tie >= max(p_a, p_b) else "A" if p_a > p_b else "B"
-        return Comparison(
-            winner=winner,
-            p_a=p_a,
-            p_b=p_b,
-            p_tie=p_tie,
-            orders_disagree=False,
-            confidence=max(chances),
-        )
-
-    def _ranking(self, case: Case, qualities: Sequence[float]) -> Ranking:
-        """Equal qualities go by the responses' text, which no order of presentation changes."""
-        order = sorted(range(len(qualities)), key=lambda i: (-qualities[i], case.responses[i]))
-        pairs = itertools.combinations((qualities[i] for i in order), 2)
-        return Ranking(
-            ranking="".join(LETTERS[i] for i in order),
-            orders_disagree=False,
-            confidence=fmean(self.mapping.chances(*pair)[0] for pair in pairs),
-        )
+        return yes_or_no(self.prompts["rubric" if claim is None else "claim"], case, claim or "")
 
     def _claims(self, case: Case, readings: Sequence[Reading]) -> Iterator[Claim]:
         for index, (response, reading) in enumerate(zip(case.responses, readings, strict=True)):
@@ -156,24 +110,47 @@ class Probe:
                 yield Claim(text=text, start=start, response=index, support=support)
 
 
+def yes_or_no(template: str, case: Case, claim: str = "") -> Request:
+    """The question that `template` asks about the case's first response, or a claim of it."""
+    rubric = case.rubric
+    # An answer such as "Three" says nothing about the image without its question.
+    bare = len(case.responses[0].split()) <= _BARE_WORDS
+    extra = {
+        "claim": claim,
+        "question": case.instruction if bare else "",
+        "best": rubric.levels[-1] if has_own_levels(rubric) else "",
+    }
+    return Request(
+        parts=fill(template, case, extra),
+        sampling=Sampling(temperature=0.0),
+        answers=ANSWERS,
+        probabilities="required",
+    )
+
+
 def read(case: Case, replies: Sequence[Reply]) -> list[Reading] | Failure:
     """What the replies to `Probe.requests` say about each response."""
     found = []
     for reply in replies:
         odds = _log_odds(reply)
         if odds is None:
-            return Failure(
-                reason="unreadable",
-                message=f"The judge was asked for yes or no, and began {reply.text[:60]!r}. "
-                "For a model that explains or thinks first, use --protocol feedback.",
-                replies=tuple(replies),
-            )
+            return unreadable(reply, replies)
         found.append(odds)
     remaining = iter(found)
     return [
         Reading(next(remaining), tuple(itertools.islice(remaining, len(split_claims(response)))))
         for response in case.responses
     ]
+
+
+def unreadable(reply: Reply, replies: Sequence[Reply]) -> Failure:
+    """The failure for one of `replies` that is neither yes nor no."""
+    return Failure(
+        reason="unreadable",
+        message=f"The judge was asked for yes or no, and began {reply.text[:60]!r}. "
+        "For a model that explains or thinks first, use --protocol feedback.",
+        replies=tuple(replies),
+    )
 
 
 def _log_odds(reply: Reply) -> float | None:
@@ -192,24 +169,6 @@ def _is_answer(text: str) -> bool:
     return "".join(c for c in text if c.isascii() and c.isalnum()).capitalize() in ANSWERS
 
 
-def _score(quality: float) -> Score:
-    """Takes the score less 1 to be binomial: four points, each won with the same chance."""
-    chance = sigmoid(quality)
-    won = round(4 * chance)
-    confidence = math.comb(4, won) * chance**won * (1 - chance) ** (4 - won)
-    return Score(score=1 + won, expected=1 + 4 * chance, confidence=confidence)
-
-
-def _feedback(claims: Sequence[Claim], qualities: Sequence[float]) -> str:
-    sections = []
-    for index, quality in enumerate(qualities):
-        lines = [
-            f"{'Supported' if claim.supported else 'Not supported'} by the image "
-            f"({claim.support:.2f}): {claim.text}"
-            for claim in claims
-            if claim.response == index
-        ] or ["The response makes no claim, so the image supports none."]
-        if len(qualities) > 1:
-            lines.insert(0, f"Response {LETTERS[index]} scores {_score(quality).value:.1f}.")
-        sections.append("\n".join(lines))
-    return "\n\n".join(sections)
+def _lines(claims: Sequence[Claim], response: int) -> list[str]:
+    lines = [support_line(each.support, each.text) for each in claims if each.response == response]
+    return lines or ["The response makes no claim, so the image supports none."]

@@ -26,6 +26,10 @@ class Request:
     """A closed set of one-token answers. An engine that can weighs them instead of writing."""
     probabilities: Literal["no", "wanted", "required"] = "no"
     """Whether to fill `Reply.tokens`. An engine that cannot meet `required` stops the run."""
+    vqa_model: str = ""
+    """The hub name of a VQA model that an embedded engine is to ask in place of its own."""
+    hidden_state: bool = False
+    """Whether to fill `Reply.hidden_state`. Only an embedded model can, when it weighs answers."""
     repeat: int = 0
     """Tells equal requests apart, in the cache and in the seed of a sampler."""
     fresh: bool = False
@@ -75,6 +79,8 @@ class Reply:
     """Empty without probabilities. They may cover reasoning, so need not spell `text`."""
     reasoning: str = ""
     """Thinking that the provider returned apart from the text."""
+    hidden_state: str = ""
+    """The last layer's output where the answer was weighed: little-endian float16, in base64."""
     usage: Usage = Usage()
     notes: tuple[str, ...] = ()
     """Short fixed phrases that a summary counts, such as `image scaled down`."""

@@ -14,12 +14,15 @@ class Claim:
     """One statement of a response, checked against the image."""
 
     text: str
+    """The words of the response that make it."""
     start: int
     """Where it begins in the response, in characters."""
     response: int = 0
     """The index of its response in the case."""
     support: float
     """From 0 to 1: how sure the judge is that the image supports it."""
+    fact: str = ""
+    """What was checked, where that is more than `text`: `the bus is red`, for `red`."""
 
     @property
     def supported(self) -> bool:

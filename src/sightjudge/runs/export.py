@@ -23,19 +23,21 @@ CALIBRATED_COLUMNS: dict[str, type] = {
 
 
 def verdict_fields(outcome: Outcome | None, task: Task) -> dict[str, Any]:
-    """`status`, `error`, `feedback` and the task's own fields, which are null with no verdict."""
+    """`status`, `error`, `feedback` and the task's fields (null with no verdict), and `notes`."""
+    notes = list(outcome.all_notes) if outcome else []
     if outcome is None or isinstance(outcome, Failure):
         return {
             "status": "failed" if outcome else "pending",
             "error": f"{outcome.reason}: {outcome.message}" if outcome else None,
             **dict.fromkeys(["feedback", *VERDICT_COLUMNS[task]]),
+            "notes": notes,
         }
     fields = {name: getattr(outcome, name) for name in VERDICT_COLUMNS[task]}
     if isinstance(outcome, Score) and (outcome.calibrated, outcome.passed) != (None, None):
         low, high = outcome.interval or (None, None)
         values = (outcome.calibrated, low, high, outcome.passed)
         fields.update(zip(CALIBRATED_COLUMNS, values, strict=True))
-    return {"status": "ok", "error": None, "feedback": outcome.feedback, **fields}
+    return {"status": "ok", "error": None, "feedback": outcome.feedback, **fields, "notes": notes}
 
 
 def export_row(item: Item, outcome: Outcome | None, *, calibrated: bool = False) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import get_args
 
-from sightjudge.judges.spec import JudgeSpec, spec_differences
+from sightjudge.judges.spec import JudgeSpec, migrated, spec_differences
 from sightjudge.records import InputError, Rubric, Task
 from sightjudge.records.files import read_json, write_json
 from sightjudge.records.formats import check_format
@@ -41,7 +41,8 @@ class Manifest:
                 raise KeyError("task")
             rubrics = tuple(map(rubric_from_json, data["rubrics"]))
             cutoff = data.get("sample_cutoff")
-            return cls(task=data["task"], spec=data["judge"], rubrics=rubrics, sample_cutoff=cutoff)
+            spec = migrated(data["judge"])
+            return cls(task=data["task"], spec=spec, rubrics=rubrics, sample_cutoff=cutoff)
         except (KeyError, TypeError) as error:
             raise InputError(f"{path} is damaged ({error!r}). Restore it from a copy.") from error
 
@@ -75,3 +76,8 @@ class Manifest:
 
     def _rubric_names(self) -> str:
         return " and ".join(f'"{rubric.name}"' for rubric in self.rubrics) or "not given"
+
+
+def stored_judge(folder: Path) -> JudgeSpec | None:
+    """The judge of the run in `folder`, if there is one."""
+    return Manifest.read(folder).spec if (folder / MANIFEST).is_file() else None

@@ -90,6 +90,7 @@ def _verdict(task: Task) -> Schema:
         "status": {"enum": ["ok", "failed"]},
         "error": _OPTIONAL_TEXT,
         "feedback": _OPTIONAL_TEXT,
+        "notes": {"type": "array", "items": _TEXT},
     }
     columns = VERDICT_COLUMNS[task].items()
     return _object(common | {name: {"type": [_JSON_TYPES[kind], "null"]} for name, kind in columns})

@@ -9,6 +9,7 @@ from sightjudge.analysis.judged import Judged, by_rubric, split
 from sightjudge.analysis.leaderboard import Board, leaderboard
 from sightjudge.judges.spec import judge_label
 from sightjudge.records import LETTERS, Failure, InputError, Task
+from sightjudge.records.scope import limit_notes
 from sightjudge.web.plots import MOST_ROWS, Bar, Bars, Interval, Intervals, Panel
 from sightjudge.web.shown import ShownRun
 from sightjudge.web.views import reason_text
@@ -37,6 +38,7 @@ def facts(shown: ShownRun) -> dict[str, str]:
     optional = {
         "Not judged yet": len(rows) - sum(counts.values()),
         "Models": len({model for row in rows for model in row.models}),
+        "Beyond the judge": sum(bool(x.outcome and limit_notes(x.outcome)) for x in shown.results),
         "With labels": sum(bool(row.human) for row in rows),
     }
     counts |= {name: count for name, count in optional.items() if count}

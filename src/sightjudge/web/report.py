@@ -1,5 +1,6 @@
 """The report: one HTML file with the findings on top, and every case below them."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import accumulate
@@ -9,6 +10,7 @@ from typing import TypeVar
 from sightjudge.judges.spec import judge_caveats
 from sightjudge.records import Image, InputError, Rubric
 from sightjudge.records.files import replacing
+from sightjudge.records.scope import limit_notes
 from sightjudge.runs.folder import Run
 from sightjudge.web.changes import Step, find_steps
 from sightjudge.web.distance import distance_from_people
@@ -100,7 +102,7 @@ def _top(runs: Sequence[ShownRun], steps: Mapping[int, Step], cases: Sequence[Vi
             {
                 "name": shown.name,
                 "facts": facts(shown),
-                "caveats": judge_caveats(shown.run.spec),
+                "caveats": [*_limits(shown), *judge_caveats(shown.run.spec)],
                 "verdicts": verdict_panels(shown),
                 "trust": trust_panels(shown),
                 "shortcuts": _shortcuts([case for case in cases if case["run"] == number]),
@@ -113,6 +115,11 @@ def _top(runs: Sequence[ShownRun], steps: Mapping[int, Step], cases: Sequence[Vi
     }
 
 
+def _limits(shown: ShownRun) -> list[str]:
+    notes = Counter(note for x in shown.results if x.outcome for note in limit_notes(x.outcome))
+    return [f"In {count:,} of the cases, {note}." for note, count in notes.most_common()]
+
+
 def _kinds(cases: Sequence[View]) -> dict[str, str]:
     """The filters of `static/report.js` that would find something."""
     verdicts = [case.get("verdict", {}) for case in cases]
@@ -121,6 +128,7 @@ def _kinds(cases: Sequence[View]) -> dict[str, str]:
     kinds = [
         ("failed", "Failures", any("failure" in verdict for verdict in verdicts)),
         ("unsupported", "Unsupported claims", any(not claim["supported"] for claim in claims)),
+        ("beyond", "Beyond the judge", any("limits" in verdict for verdict in verdicts)),
         ("unstable", "Orders disagree", any(x.get("orders_disagree") for x in verdicts)),
         ("worse", "Got worse", "worse" in changes),
         ("better", "Got better", "better" in changes),
@@ -144,7 +152,7 @@ def _shortcuts(cases: Sequence[View]) -> dict[str, tuple[str, str]]:
     """The buttons over the list: for each, the filter and the order that it chooses."""
     sorts, kinds = _sorts(cases), _kinds(cases)
     return {sorts[name]: ("", name) for name in ("lowest", "furthest") if name in sorts} | {
-        kinds[name]: (name, "") for name in ("failed", "unsupported", "unstable") if name in kinds
+        kinds[name]: (name, "") for name in kinds if name not in ("worse", "better", "changed")
     }
 
 

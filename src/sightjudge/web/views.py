@@ -5,6 +5,7 @@ from typing import Any
 
 from sightjudge.analysis.judged import verdict_of
 from sightjudge.records import Case, Comparison, Failure, Outcome, Rubric, Score, Verdict
+from sightjudge.records.scope import limit_notes
 from sightjudge.runs.folder import Run
 
 View = dict[str, Any]
@@ -36,6 +37,7 @@ def verdict_view(outcome: Outcome | None) -> View | None:
     claims = [
         {
             "text": claim.text,
+            **without_blanks({"fact": claim.fact or None}),
             "response": claim.response,
             "start": claim.start,
             "support": round(claim.support, 2),
@@ -44,6 +46,7 @@ def verdict_view(outcome: Outcome | None) -> View | None:
         for claim in outcome.claims
     ]
     view: View = {"label": verdict_of(outcome), "feedback": outcome.feedback, "claims": claims}
+    view["limits"] = limit_notes(outcome)
     if isinstance(outcome, Score):
         view["value"] = round(outcome.value, 3)
     else:

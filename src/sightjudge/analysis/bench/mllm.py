@@ -16,7 +16,7 @@ from sightjudge.analysis.respond import seeded_sample
 from sightjudge.engines.build import is_hosted
 from sightjudge.inputs.joining import exists
 from sightjudge.judges.spec import JudgeSpec, describe_judge, leaves
-from sightjudge.judges.trained import DEFAULT_JUDGE, read_card
+from sightjudge.judges.trained import read_card
 from sightjudge.protocols.templates import placeholders
 from sightjudge.records import Failure, InputError, Item, Request, Sampling, Task
 
@@ -118,7 +118,7 @@ def _describe(task: Task, plan: Plan, setting: str) -> tuple[JudgeSpec, bool]:
     options, name = plan.options, plan.options.judge[0]
     if options.protocol and setting != prompts.NO_COT:
         raise InputError("--setting changes the paper's prompt. Leave out either it or --protocol.")
-    trained = name == DEFAULT_JUDGE or (not is_hosted(name) and read_card(name))
+    trained = not is_hosted(name) and read_card(name)
     if options.protocol or (trained and setting == prompts.NO_COT and not options.template):
         return describe_judge(options, task), True
     prompt = {task: prompts.judge_prompt(setting, task)}

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sightjudge.engines.base import TEXT_MODEL
+from sightjudge.engines.base import ENTAILMENT_MODEL, TEXT_MODEL
 
-ENTAILMENT = "cross-encoder/nli-MiniLM2-L6-H768"
 _LOCK = threading.Lock()
 """A tokenizer cannot be shared between threads, and a model must load only once."""
 
@@ -27,7 +26,7 @@ def similarity(rows: Sequence[str], columns: Sequence[str]) -> NDArray[np.float6
 
 def infer(pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
     """For each premise and hypothesis, the probabilities of entailment and of contradiction."""
-    output, _ = _run(ENTAILMENT, "AutoModelForSequenceClassification", list(pairs))
+    output, _ = _run(ENTAILMENT_MODEL, "AutoModelForSequenceClassification", list(pairs))
     return [(entailed, against) for against, entailed, _ in output.logits.softmax(dim=1).tolist()]
 
 
@@ -42,10 +41,10 @@ def _run(name: str, loader: str, texts: list[Any]) -> tuple[Any, Any]:
 def _load(name: str, loader: str) -> tuple[Any, Any]:
     import transformers
 
-    from sightjudge.engines.embedded.files import text_model
+    from sightjudge.engines.embedded.files import hub_folder
     from sightjudge.engines.embedded.loading import quietly
 
-    folder = text_model(name)
+    folder = hub_folder(name)
     with quietly():
         network = getattr(transformers, loader).from_pretrained(folder)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)

@@ -1,5 +1,6 @@
 """From the network's logits to a reply. The packed path and the plain one share this."""
 
+import base64
 import hashlib
 import itertools
 import operator
@@ -45,8 +46,8 @@ class Batch:
         self.questions.append(question)
 
 
-def weighed(chat: Chat, question: Question, logits: torch.Tensor) -> Reply:
-    """The likeliest answer, given the logits of `question.choices`."""
+def weighed(chat: Chat, question: Question, logits: torch.Tensor, state: torch.Tensor) -> Reply:
+    """The likeliest answer, given the logits of `question.choices` and the state behind them."""
     logprobs = dict(zip(question.choices, _log_softmax(logits).tolist(), strict=True))
 
     def weight(answer: str) -> float:
@@ -58,7 +59,14 @@ def weighed(chat: Chat, question: Question, logits: torch.Tensor) -> Reply:
         chat.piece(max(chat.answer_ids(best), key=logprobs.__getitem__)),
         tuple((chat.piece(i), logprobs[i]) for i in likeliest),
     )
-    return Reply(text=best, tokens=(token,), usage=_usage(question, 1))
+    hidden_state = packed_state(state) if question.job.request.hidden_state else ""
+    return Reply(text=best, tokens=(token,), hidden_state=hidden_state, usage=_usage(question, 1))
+
+
+def packed_state(state: torch.Tensor) -> str:
+    """In the form of `Reply.hidden_state`."""
+    numbers = state.to("cpu", torch.float32).numpy().astype("<f2")
+    return base64.b64encode(numbers.tobytes()).decode()
 
 
 class Writer:

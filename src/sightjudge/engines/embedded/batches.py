@@ -58,7 +58,7 @@ class Batches:
 
     def _gather(self, waiting: JobQueue) -> list[Question]:
         batch = Batch()
-        while job := waiting.peek():
+        while (job := waiting.peek()) and not job.request.vqa_model:
             if batch.questions:
                 new_image = job.request.images != batch.questions[-1].prompt.images
                 if not self._path.has_room(batch, new_image):
@@ -67,9 +67,9 @@ class Batches:
                 waiting.take(job, self._model.read_ahead).result()
                 question = self._question(job)
             except Exception as error:  # noqa: BLE001 (processors refuse input in many ways)
-                question = _failure(error)
+                question = as_failure(error)
             if isinstance(question, Failure):
-                _settle(job, question)
+                settle(job, question)
             else:
                 batch.add(question)
         return batch.questions
@@ -98,7 +98,7 @@ class Batches:
             torch.cuda.empty_cache()
             waiting.put_back(question.job for question in left)
         elif len(questions) == 1:
-            _settle(left[0].job, error)
+            settle(left[0].job, error)
         else:
             for question in left:
                 self._answer([question], waiting)
@@ -108,9 +108,9 @@ class Batches:
         self._running[:] = questions
         try:
             for question, reply in self._path.answer(questions):
-                _settle(question.job, reply)
+                settle(question.job, reply)
         except Exception as error:  # noqa: BLE001 (so do networks)
-            return _failure(error)
+            return as_failure(error)
         finally:
             self._running.clear()
         return None
@@ -126,7 +126,7 @@ def _leave_if_abandoned(batch: list[Question]) -> Callable[..., None]:
     return check
 
 
-def _settle(job: Job, outcome: Reply | Failure) -> None:
+def settle(job: Job, outcome: Reply | Failure) -> None:
     with contextlib.suppress(InvalidStateError):  # Its caller has given up.
         job.outcome.set_result(outcome)
 
@@ -139,7 +139,7 @@ def _overflow(size: str, context: int) -> Failure:
     )
 
 
-def _failure(error: Exception) -> Failure:
+def as_failure(error: Exception) -> Failure:
     if isinstance(error, BadImage):
         return Failure(reason="bad_image", message=str(error))
     said = summarise(error)

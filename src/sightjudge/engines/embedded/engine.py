@@ -9,13 +9,14 @@ from concurrent.futures import InvalidStateError
 from typing import TYPE_CHECKING
 
 from sightjudge.engines.base import EngineSettings
-from sightjudge.engines.embedded.files import locate
+from sightjudge.engines.embedded.files import hub_folder, locate
 from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.engines.embedded.waiting import Job, JobQueue
 from sightjudge.records import Failure, Reply, Request, require_extra
 
 if TYPE_CHECKING:
     from sightjudge.engines.embedded.batches import Batches
+    from sightjudge.engines.embedded.vqa import VqaModel
 
 _GATHERING_SECONDS = 0.005
 """How long an idle model waits for the requests that come with the first."""
@@ -52,6 +53,7 @@ class _Worker:
         self._identity = identity
         self._waiting = JobQueue()
         self._batches: Batches | None = None
+        self._vqa_models: dict[str, VqaModel] = {}
         self._uses_torch = False
         self._unfinished: set[Job] = set()
         self._thread: threading.Thread | None = None
@@ -78,20 +80,23 @@ class _Worker:
 
     def _work(self) -> None:
         time.sleep(_GATHERING_SECONDS)
-        while self._goes_on():
+        while job := self._next():
             try:
-                self._loaded().answer_next(self._waiting)
+                name = job.request.vqa_model
+                (self._loaded_vqa(name) if name else self._loaded()).answer_next(self._waiting)
             except Exception as error:  # noqa: BLE001 (the callers raise it)
                 for job in self._unfinished.copy():
                     with contextlib.suppress(InvalidStateError):
                         job.outcome.set_exception(error)
 
-    def _goes_on(self) -> bool:
+    def _next(self) -> Job | None:
+        """With no job waiting, the thread is given up."""
         with self._lock:
-            if self._waiting.peek() is None:
+            job = self._waiting.peek()
+            if job is None:
                 self._thread = None
                 atexit.unregister(self._stop)
-            return self._thread is not None
+            return job
 
     def _loaded(self) -> "Batches":
         if self._batches is None:
@@ -101,6 +106,15 @@ class _Worker:
             self._uses_torch = True
             self._batches = Batches.load(self._settings)
         return self._batches
+
+    def _loaded_vqa(self, name: str) -> "VqaModel":
+        if name not in self._vqa_models:
+            hub_folder(name)
+            from sightjudge.engines.embedded.vqa import VqaModel
+
+            self._uses_torch = True
+            self._vqa_models[name] = VqaModel(name, self._settings)
+        return self._vqa_models[name]
 
     def _stop(self) -> None:
         """Lets the thread finish its layer, since PyTorch aborts if Python exits beneath it."""

@@ -133,7 +133,7 @@ class FastPath:
 
     def _weigh(self, question: Question, state: torch.Tensor) -> Reply:
         rows = self._model.network.get_output_embeddings().weight[list(question.choices)]
-        return weighed(self._model.chat, question, rows.float() @ state.float())
+        return weighed(self._model.chat, question, rows.float() @ state.float(), state)
 
     def _write(
         self, store: KeyValues, questions: Sequence[Question], states: dict[int, torch.Tensor]

@@ -8,10 +8,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sightjudge.engines.base import BASE_MODEL, ENTAILMENT_MODEL, TEXT_MODEL, VQA_MODEL
 from sightjudge.engines.embedded.released import released_name
 from sightjudge.records import InputError, RunStopped
 
 ADAPTER_CONFIG = "adapter_config.json"
+REVISIONS = {
+    BASE_MODEL: "4cde9d208e19519c36917aa170fffc7e381aa0ad",
+    VQA_MODEL: "787b3d35d57e49572baabd22884b3d5a05acf072",
+    TEXT_MODEL: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    ENTAILMENT_MODEL: "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+}
+"""The default judge's heads were fitted to these very weights."""
+
 _SETTINGS_SUFFIXES = (".json", ".jinja", ".model", ".txt", ".tiktoken")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _JUDGE_NAMES = (
@@ -64,13 +73,18 @@ def locate(name: str) -> list[Path]:
     return folders
 
 
+def hub_folder(name: str) -> Path:
+    """The folder of any model on the hub, be it a judge or not."""
+    return _downloaded(name) or _download(name, _hub_files(name))
+
+
 def _folder(name: str) -> Path:
     folder = Path(name).expanduser()
     if not folder.is_dir():
         if not _HUB_NAME.fullmatch(name):
             raise InputError(f"There is no folder {name}. {_JUDGE_NAMES}")
         name = released_name(name) or name
-        folder = _downloaded(name) or _download(name)
+        folder = _vision_model(name)
     if not any((folder / config).is_file() for config in ("config.json", ADAPTER_CONFIG)):
         raise InputError(
             f"{name} is not a model: it has neither config.json nor {ADAPTER_CONFIG}. "
@@ -79,16 +93,29 @@ def _folder(name: str) -> Path:
     return folder.resolve()
 
 
+def _vision_model(name: str) -> Path:
+    folder = _downloaded(name)
+    if folder and _reads_images(name, (path.name for path in folder.iterdir())):
+        return folder
+    files = _hub_files(name)
+    if not _reads_images(name, files):
+        raise InputError(
+            f"{name} is not an image-text-to-text model for transformers. {_JUDGE_NAMES}"
+        )
+    return _download(name, files)
+
+
 def _downloaded(name: str) -> Path | None:
     """The cached copy, found without the network. Weights come last, so they mark it whole."""
     from huggingface_hub import try_to_load_from_cache
 
     with _explaining(name):
-        configs = [try_to_load_from_cache(name, file) for file in ("config.json", ADAPTER_CONFIG)]
+        configs = [
+            try_to_load_from_cache(name, file, revision=REVISIONS.get(name))
+            for file in ("config.json", ADAPTER_CONFIG)
+        ]
     folder = next((Path(path).parent for path in configs if isinstance(path, str)), None)
-    if folder and _reads_images(name, (p.name for p in folder.iterdir())) and _has_weights(folder):
-        return folder
-    return None
+    return folder if folder and _has_weights(folder) else None
 
 
 def _reads_images(name: str, files: Iterable[str]) -> bool:
@@ -106,20 +133,20 @@ def _has_weights(folder: Path) -> bool:
     return any(any(folder.glob(pattern)) for pattern in whole)
 
 
-def _download(name: str) -> Path:
+def _hub_files(name: str) -> list[str]:
     from huggingface_hub import HfApi
 
-    hub = HfApi()
     with _explaining(name):
-        files = needed_files(hub.list_repo_files(name))
-    if not _reads_images(name, files):
-        raise InputError(
-            f"{name} is not an image-text-to-text model for transformers. {_JUDGE_NAMES}"
-        )
+        return needed_files(HfApi().list_repo_files(name, revision=REVISIONS.get(name)))
+
+
+def _download(name: str, files: Iterable[str]) -> Path:
+    from huggingface_hub import hf_hub_download
+
     print(f"Downloading {name}. This happens once.", file=sys.stderr)
     with _explaining(name):
         # One at a time, since Ctrl-C would have to wait for a pool of threads.
-        paths = [hub.hf_hub_download(name, file) for file in files]
+        paths = [hf_hub_download(name, file, revision=REVISIONS.get(name)) for file in files]
     return Path(paths[-1]).parent
 
 

@@ -68,6 +68,8 @@ def use_kernels(network: Any, dtype: torch.dtype) -> None:
     """Replaces attention and the linear layers that are left. They multiply in `dtype`."""
     for name in list(linear_layers(network)):
         network.set_submodule(name, Linear(network.get_submodule(name), dtype))
+    for weight in network.parameters():  # Or these few would keep the whole file mapped.
+        weight.data = weight.data.clone()
     head = network.get_output_embeddings()
     network.set_output_embeddings(Linear(head, network.dtype, pack=False))
     for module in list(network.modules()):

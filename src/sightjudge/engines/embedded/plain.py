@@ -29,13 +29,16 @@ class PlainPath:
             yield question, self._weigh(question) if question.choices else self._write(question)
 
     def _weigh(self, question: Question) -> Reply:
-        replies = []
+        replies, states = [], []
 
         def read(logits: torch.Tensor) -> int:
-            replies.append(weighed(self._model.chat, question, logits[list(question.choices)]))
+            chosen = logits[list(question.choices)]
+            replies.append(weighed(self._model.chat, question, chosen, states[-1]))
             return question.choices[0]
 
-        self._generate(question, read, 1)
+        output_layer = self._model.network.get_output_embeddings()
+        with output_layer.register_forward_pre_hook(lambda _, args: states.append(args[0][0, -1])):
+            self._generate(question, read, 1)
         return replies[0]
 
     def _write(self, question: Question) -> Reply:

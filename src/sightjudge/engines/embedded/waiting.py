@@ -21,6 +21,11 @@ class Job:
     request: Request
     outcome: Future[Reply | Failure] = field(default_factory=Future)
 
+    @property
+    def group(self) -> tuple[tuple[Image, ...], str]:
+        """Equal for the jobs that one model can answer from one look at the images."""
+        return self.request.images, self.request.vqa_model
+
 
 @dataclass(slots=True)
 class _Group:
@@ -33,29 +38,29 @@ class JobQueue:
     """Any thread may add jobs. One takes them, while another decodes the next few images."""
 
     def __init__(self) -> None:
-        self._groups: dict[tuple[Image, ...], _Group] = {}
+        self._groups: dict[tuple[tuple[Image, ...], str], _Group] = {}
         self._lock = threading.Lock()
         self._decoder = ThreadPoolExecutor(1, "sightjudge-images")
 
     def add(self, job: Job) -> None:
         with self._lock:
-            self._groups.setdefault(job.request.images, _Group()).jobs.append(job)
+            self._groups.setdefault(job.group, _Group()).jobs.append(job)
 
     def put_back(self, jobs: Iterable[Job]) -> None:
         """Returns jobs to the front, in the order given."""
         with self._lock:
             for job in reversed(list(jobs)):
-                group = self._groups.pop(job.request.images, _Group())
+                group = self._groups.pop(job.group, _Group())
                 group.jobs.appendleft(job)
-                self._groups = {job.request.images: group, **self._groups}
+                self._groups = {job.group: group, **self._groups}
 
     def peek(self) -> Job | None:
         """The next job that a caller still waits for."""
         with self._lock:
             while self._groups:
-                images, group = next(iter(self._groups.items()))
+                key, group = next(iter(self._groups.items()))
                 if not group.jobs:
-                    del self._groups[images]
+                    del self._groups[key]
                 elif group.jobs[0].outcome.done():
                     group.jobs.popleft()
                 else:
@@ -65,12 +70,14 @@ class JobQueue:
     def take(self, job: Job, decode: Callable[[tuple[Image, ...]], None]) -> Future[None]:
         """Removes the job that `peek` gave. The future is done once its images are decoded."""
         with self._lock:
-            for images, group in itertools.islice(self._groups.items(), _DECODED_AHEAD + 1):
-                group.decoding = group.decoding or self._decoder.submit(decode, images)
-            group = self._groups[job.request.images]
+            ahead = itertools.islice(self._groups.items(), _DECODED_AHEAD + 1)
+            for (images, vqa_model), group in ahead:
+                if vqa_model == job.request.vqa_model:
+                    group.decoding = group.decoding or self._decoder.submit(decode, images)
+            group = self._groups[job.group]
             group.jobs.popleft()
             group.served += 1
             if group.served % _LONGEST_TURN == 0:
-                self._groups[job.request.images] = self._groups.pop(job.request.images)
+                self._groups[job.group] = self._groups.pop(job.group)
         assert group.decoding is not None
         return group.decoding

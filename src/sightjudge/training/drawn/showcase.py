@@ -1,4 +1,4 @@
-"""Four fixed pictures with answers of known quality: the demo's cases, and those of `examples/`.
+"""Four fixed pictures with answers of known quality: the cases of `examples/`.
 
 The three answerers are made up. `careful` is right, `hasty` guesses, and `wordy` rambles.
 """
@@ -147,7 +147,7 @@ def write_examples(
     tables: dict[str, Iterable[dict[str, Any]]] = {
         "answers": (_answer(q, model) for q in questions for model in range(len(MODELS))),
         "pairs": (_pair(question, turn) for turn, question in numbered),
-        "rankings": (_ranking(q, turn) for turn, q in numbered if q in DESCRIPTIONS),
+        "rankings": (_ranking(q, turn) for turn, q in numbered if q not in SHORT_QUESTIONS),
         "rubrics": TWO_RUBRICS,
     }
     for name, rows in tables.items():
@@ -162,7 +162,7 @@ def _asked(question: Question) -> dict[str, Any]:
 def _answer(question: Question, model: int) -> dict[str, Any]:
     score, text = question.answers[model]
     row = {**_asked(question), "response": text, "model": MODELS[model], "human": score}
-    return {**row, "group": "description" if question in DESCRIPTIONS else "short"}
+    return {**row, "group": "short" if question in SHORT_QUESTIONS else "description"}
 
 
 def _several(question: Question, turn: int, count: int) -> tuple[dict[str, Any], list[int]]:

@@ -58,7 +58,11 @@ def fit_mapping(observed: Sequence[Observed], start: ScoreMapping) -> ScoreMappi
     ]
     if factual:
         mapping = replace(mapping, weights=_fit_weights(factual, mapping))
-    return replace(mapping, pair=_fit_pairs(list(_pairs(observed, mapping)), start.pair))
+    qualities = [
+        (lesson, mapping.quality(lesson.item.case.rubric.criterion, each.rubric, each.claims))
+        for lesson, each in observed
+    ]
+    return replace(mapping, pair=fit_pairs(qualities, start.pair))
 
 
 def _fit_weights(observed: Sequence[Observed], mapping: ScoreMapping) -> tuple[float, ...]:
@@ -92,12 +96,11 @@ def _claims(observed: Sequence[Observed]) -> Iterator[tuple[tuple[float, ...], f
                 yield (odds, 1.0), float(lesson.target.claims[text])
 
 
-def _pairs(observed: Sequence[Observed], mapping: ScoreMapping) -> Iterator[tuple[float, bool]]:
+def _pairs(qualities: Sequence[tuple[Lesson, float]]) -> Iterator[tuple[float, bool]]:
     """For two responses to one question: the better one's lead in quality, and whether they tie."""
     questions: dict[object, list[tuple[float, float]]] = {}
-    for lesson, reading in observed:
+    for lesson, quality in qualities:
         case = lesson.item.case
-        quality = mapping.quality(case.rubric.criterion, reading.rubric, reading.claims)
         question = (lesson.picture, case.instruction, case.rubric)
         questions.setdefault(question, []).append((lesson.target.score, quality))
     for answers in questions.values():
@@ -119,7 +122,11 @@ def _logistic(
     return _minimise(loss, start, [0.0] * (len(start) - 1) + [-np.inf])
 
 
-def _fit_pairs(pairs: Sequence[tuple[float, bool]], start: tuple[float, ...]) -> tuple[float, ...]:
+def fit_pairs(
+    qualities: Sequence[tuple[Lesson, float]], start: Sequence[float]
+) -> tuple[float, ...]:
+    """The slope and tie margin that best predict which of two responses has the better label."""
+    pairs = list(_pairs(qualities))
     leads = np.array([lead for lead, _ in pairs])
     tied = np.array([tie for _, tie in pairs], dtype=bool)
 
@@ -132,7 +139,7 @@ def _fit_pairs(pairs: Sequence[tuple[float, bool]], start: tuple[float, ...]) ->
 
 
 def _minimise(
-    loss: Callable[[Floats], float], start: tuple[float, ...], least: Sequence[float]
+    loss: Callable[[Floats], float], start: Sequence[float], least: Sequence[float]
 ) -> tuple[float, ...]:
     origin: Floats = np.array(start)
 

@@ -17,10 +17,10 @@ from sightjudge.records import InputError, Item, Rubric, Target
 from sightjudge.runs.folder import Run
 from sightjudge.runs.labels import labelled_results
 
-_VALIDATION = 0.08
 _MOST_SET_ASIDE = 200
 _FEWEST_IMAGES = 3
 _ALL_TRUE_FROM, _FALSE_UP_TO = 4.3, 1.4
+_CLAIM_COLUMNS = {"sentences": "sentence_is_wrong", "listed_facts": "fact_is_wrong"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,11 +49,15 @@ def read_course(
     *,
     heldout: float,
     seed: int,
+    validating: tuple[float, int] = (0.08, _MOST_SET_ASIDE),
     options: ReadOptions = ReadOptions(),
     rubric: Rubric | None = None,
     scale: Scale | None = None,
 ) -> Course:
-    """Reads tables, folders that `synth` wrote, and run folders with labels."""
+    """Reads tables, folders that `synth` wrote, and run folders with labels.
+
+    `validating` is the share of the images not held out to validate on, and the most of them.
+    """
     pool: list[Lesson] = []
     kept: list[Lesson] = []
     unsplit: list[Lesson] = []
@@ -65,9 +69,9 @@ def read_course(
             kept += read_lessons(own, options, rubric, FIVE_POINTS)
         else:
             unsplit += read_lessons(source / "train.jsonl", options, rubric, FIVE_POINTS)
-    kept += _draw(unsplit, heldout, seed)
+    kept += _draw(unsplit, heldout, _MOST_SET_ASIDE, seed)
     pool = _without(pool + unsplit, kept)
-    validation = _draw(pool, _VALIDATION, seed)
+    validation = _draw(pool, *validating, seed)
     train = _without(pool, validation)
     if not train:
         raise InputError(
@@ -126,14 +130,19 @@ def _lesson(item: Item, score: float) -> Lesson:
 
 def _claim_labels(item: Item, score: float) -> dict[str, bool]:
     """The row's own labels, or else what a very high or very low score for facts implies."""
-    sentences, wrong = item.columns.get("sentences"), item.columns.get("sentence_is_wrong")
-    if isinstance(sentences, list) and isinstance(wrong, list):
-        if len(sentences) != len(wrong):
+    own = {}
+    for listed, marks in _CLAIM_COLUMNS.items():
+        texts, wrong = item.columns.get(listed), item.columns.get(marks)
+        if not (isinstance(texts, list) and isinstance(wrong, list)):
+            continue
+        if len(texts) != len(wrong):
             raise InputError(
-                f"{item.origin}: there are {len(sentences)} sentences and {len(wrong)} values in "
-                "sentence_is_wrong. Give one for each."
+                f"{item.origin}: there are {len(texts)} {listed} and {len(wrong)} values in "
+                f"{marks}. Give one for each."
             )
-        return {str(text).strip(): not fault for text, fault in zip(sentences, wrong, strict=True)}
+        own |= {str(text).strip(): not fault for text, fault in zip(texts, wrong, strict=True)}
+    if own:
+        return own
     if item.case.rubric.criterion not in fact_criteria():
         return {}
     claims = [text for _, text in split_claims(item.case.responses[0])]
@@ -142,13 +151,13 @@ def _claim_labels(item: Item, score: float) -> dict[str, bool]:
     return dict.fromkeys(claims, False) if score <= _FALSE_UP_TO and len(claims) == 1 else {}
 
 
-def _draw(lessons: Sequence[Lesson], share: float, seed: int) -> list[Lesson]:
+def _draw(lessons: Sequence[Lesson], share: float, most: int, seed: int) -> list[Lesson]:
     """The lessons of a seeded share of the images, whatever order the rows are in."""
     pictures = sorted(
         {lesson.picture for lesson in lessons},
         key=lambda picture: hashlib.sha256(ascii((seed, picture)).encode()).digest(),
     )
-    drawn = set(pictures[: min(max(1, round(share * len(pictures))), _MOST_SET_ASIDE)])
+    drawn = set(pictures[: min(max(1, round(share * len(pictures))), most)])
     return [lesson for lesson in lessons if lesson.picture in drawn]
 
 

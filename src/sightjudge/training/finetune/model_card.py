@@ -29,10 +29,9 @@ def model_card(
     losses: Mapping[str, float],
     gain: Gain,
 ) -> str:
-    """`losses` has the validation loss after some of the steps."""
+    """`losses` has the validation loss after some of the steps, or for heads before and after."""
     local = Path(settings.model).is_absolute()
     base = Path(settings.model).name if local else settings.model
-    chosen = {**asdict(settings), "model": base}
     lines = [
         "---",
         *([] if local else [f"base_model: {base}"]),
@@ -43,23 +42,19 @@ def model_card(
         f"# A judge trained from {base}",
         "",
         "Use it with `sightjudge score FILE --judge THIS_FOLDER`. `judge.json` holds the protocol,",
-        "the prompts and the score mapping that go with these weights.",
+        "the prompts and the fitted numbers that go with the weights.",
         "",
         "## Data",
         "",
         f"From {', '.join(f'`{source.resolve().name}`' for source in sources)}, split by image:",
         "",
         f"- {_size(course.train)} to learn from;",
-        f"- {_size(course.validation)} to choose the checkpoint and fit the score mapping;",
+        f"- {_size(course.validation)} to validate on;",
         f"- {_size(course.heldout)} held out for the figures below.",
         "",
         "## Training",
         "",
-        ", ".join(f"`{name}={value}`" for name, value in chosen.items()) + ".",
-        "",
-        "Validation loss: "
-        + ", ".join(f"{loss:.3f} after step {step}" for step, loss in losses.items())
-        + ". The weights are those with the lowest.",
+        *_how(settings, base, losses),
         "",
         "## On held-out images",
         "",
@@ -77,6 +72,20 @@ def model_card(
         *card.caveats,
     ]
     return "\n".join(lines) + "\n"
+
+
+def _how(settings: TrainSettings, base: str, losses: Mapping[str, float]) -> list[str]:
+    chosen = {**asdict(settings), "model": base}
+    if settings.method == "head":
+        chosen = {name: chosen[name] for name in ("model", "method", "heldout", "seed")}
+        outcome = (
+            f"The root mean squared error on the validation images was {losses['before']:.3f}, "
+            f"and is {losses['after']:.3f}."
+        )
+    else:
+        steps = ", ".join(f"{loss:.3f} after step {step}" for step, loss in losses.items())
+        outcome = f"Validation loss: {steps}. The weights are those with the lowest."
+    return [", ".join(f"`{name}={value}`" for name, value in chosen.items()) + ".", "", outcome]
 
 
 def _size(lessons: Sequence[Lesson]) -> str:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from sightjudge.engines.base import BASE_MODEL
+from sightjudge.judges.trained import DEFAULT_JUDGE
 from sightjudge.records import InputError
 
-METHODS = ("lora", "full", "projector")
+METHODS = ("head", "lora", "full", "projector")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -17,7 +18,8 @@ class TrainSettings:
     model: str = BASE_MODEL
     protocol: str = "probe"
     method: str = "lora"
-    """`full` trains the language model, `projector` only what joins it to the vision tower."""
+    """`head` leaves the model as it is, `full` trains the language model, and `projector` only what
+    joins that to the vision tower."""
     rank: int = 16
     layers: int | None = 22
     """LoRA adapts this many of the top layers, or all. Those beneath need no backward pass."""
@@ -34,6 +36,11 @@ class TrainSettings:
     """The share of images kept for the final measurement, unless the data brings its own."""
     seed: int = 0
 
+    @property
+    def validating(self) -> tuple[float, int]:
+        """The share of the other images to validate on, and the most of them."""
+        return (0.15, 30) if self.method == "head" else (0.08, 200)
+
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "cpu": {},
@@ -49,13 +56,31 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     },
 }
 _FULL_LEARNING_RATE = 2e-5
+_FOR_WEIGHTS = ("rank", "epochs", "batch", "learning_rate", "template", "merge")
+"""The flags that mean something only when a model's weights learn."""
 
 
-def choose_settings(preset: str = "cpu", **flags: Any) -> TrainSettings:
-    """A preset, changed by those `flags` that are not None."""
+def choose_settings(preset: str = "cpu", begun: str | None = None, **flags: Any) -> TrainSettings:
+    """A preset, changed by those `flags` that are not None.
+
+    On a CPU the method is `head`, unless a flag calls for another, or one has `begun`.
+    """
     given = {name: value for name, value in flags.items() if value is not None}
     if preset == "gpu" and "model" not in given:
         raise InputError("--preset gpu needs --model, such as Qwen/Qwen2.5-VL-7B-Instruct.")
+    for_weights = [f"--{name.replace('_', '-')}" for name in _FOR_WEIGHTS if given.get(name)]
+    if (protocol := given.get("protocol", PRESETS[preset].get("protocol", "probe"))) != "probe":
+        for_weights.append(f"--protocol {protocol}")
+    if preset == "cpu" and not for_weights and begun in (None, "head"):
+        given.setdefault("method", "head")
+    if given.get("method") == "head":
+        if for_weights:
+            raise InputError(
+                f"{for_weights[0]} does not apply to --method head, which changes no weights. "
+                "Leave it out, or use --method lora."
+            )
+        given.setdefault("model", DEFAULT_JUDGE)
     if given.get("method") == "full":
         given.setdefault("learning_rate", _FULL_LEARNING_RATE)
-    return TrainSettings(**{**PRESETS[preset], **given})
+    known = {name: value for name, value in given.items() if name not in ("template", "merge")}
+    return TrainSettings(**{**PRESETS[preset], **known})

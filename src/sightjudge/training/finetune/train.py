@@ -14,7 +14,14 @@ from sightjudge.engines.embedded.identity import model_identity
 from sightjudge.engines.embedded.model import Model
 from sightjudge.engines.embedded.packed import Features
 from sightjudge.judges.spec import JudgeOptions, describe_judge, leaves
-from sightjudge.judges.trained import DEFAULT_JUDGE, Card, read_card, resolve_model
+from sightjudge.judges.trained import (
+    DEFAULT_JUDGE,
+    FIRST_DEFAULT,
+    Card,
+    read_card,
+    resolve_model,
+    weights_of,
+)
 from sightjudge.protocols.build import make_protocol
 from sightjudge.protocols.claims import fact_criteria
 from sightjudge.protocols.mapping import ScoreMapping
@@ -33,8 +40,13 @@ from sightjudge.training.finetune.peers import Peers, join_peers, planned_peers
 from sightjudge.training.finetune.settings import TrainSettings
 from sightjudge.training.finetune.student import Student, save_whole, training_precision
 from sightjudge.training.finetune.workspace import WORK, claim, describe_training
+from sightjudge.training.head.learn import learn_heads
 
 MERGED = "merged"
+_KEPT = (
+    "Training did not help: no new head did better on the validation images, so this is the judge "
+    "that you began with. More labelled images may."
+)
 
 
 def train(
@@ -50,13 +62,17 @@ def train(
     """Writes a judge into `out`, and measures it. Under `torchrun` the other processes get None."""
     if is_hosted(settings.model):
         raise InputError(f"{settings.model} is hosted. Give --model a hub name or a folder.")
-    options = JudgeOptions(judge=(settings.model,), protocol=settings.protocol, template=template)
+    peers, start = planned_peers(), settings.model
+    if settings.method != "head":  # The default judge with weights to go on from is the first.
+        start = FIRST_DEFAULT if start == DEFAULT_JUDGE else weights_of(start)
+    elif peers.count > 1:
+        raise InputError("--method head takes one process. Run it without torchrun.")
+    options = JudgeOptions(judge=(start,), protocol=settings.protocol, template=template)
     (leaf,) = leaves(describe_judge(options, None))
-    # A later release may ship another default adapter, so a judge built on it keeps a copy.
-    on_default = leaf["engine"]["model"] == DEFAULT_JUDGE
+    # An adapter names its base by a path, so a judge built on the packaged one keeps a copy.
+    on_default = leaf["engine"]["model"] == FIRST_DEFAULT and settings.method != "head"
     base = str(out.resolve() / "base") if on_default else leaf["engine"]["model"]
     training = _Training(course, replace(settings, model=base), leaf["protocol"], out, progress)
-    peers = planned_peers()
     if not peers.first:
         with join_peers(peers):
             training.learn(peers)
@@ -65,14 +81,19 @@ def train(
     with stopping_on_disk_errors(out), claim(out, description):
         if on_default and read_card(base) is None:
             _copy_default(Path(base))
-        with join_peers(peers):
-            training.learn(peers)
+        if settings.method == "head":
+            training.learn_heads(options)
+        else:
+            with join_peers(peers):
+                training.learn(peers)
         if merge:
             training.merge()
         gain = measure_gain(
             training.judge_heldout(options, "before"),
             training.judge_heldout(JudgeOptions(judge=(str(out),)), "after"),
         )
+        if settings.method == "head" and training.kept_the_judge():
+            gain = replace(gain, finding=_KEPT)
         training.write_model_card(sources, gain)
         return gain
 
@@ -80,7 +101,7 @@ def train(
 def _copy_default(folder: Path) -> None:
     """The card comes last, so it marks the copy as whole."""
     folder.mkdir(exist_ok=True)
-    for path in sorted(Path(resolve_model(DEFAULT_JUDGE)).iterdir()):
+    for path in sorted(Path(resolve_model(FIRST_DEFAULT)).iterdir()):
         with replacing(folder / path.name) as file:
             file.write(path.read_bytes())
 
@@ -123,6 +144,25 @@ class _Training:
         for checkpoint in work.glob("*.pt"):
             checkpoint.unlink()
 
+    def learn_heads(self, options: JudgeOptions) -> None:
+        """Leaves a card in the folder, which names the model that holds the weights."""
+        if read_card(str(self.out)) is not None:
+            return
+        (leaf,) = leaves(describe_judge(self._as_trained(options), None))
+        learnt = learn_heads(self.course, leaf, progress=self.progress)
+        write_json(self.out / WORK / "losses.json", learnt.errors)
+        is_new = learnt.protocol != leaf["protocol"]
+        Card(
+            protocol=learnt.protocol,
+            tiles=leaf["engine"]["tiles"],
+            caveats=caveats(self.settings, self.course) if is_new else tuple(leaf["caveats"]),
+            model=weights_of(self.settings.model),
+        ).write(self.out)
+
+    def kept_the_judge(self) -> bool:
+        errors = read_json(self.out / WORK / "losses.json")
+        return bool(errors["before"] == errors["after"])
+
     def merge(self) -> None:
         """Writes the adapter and its base as one model, which a server such as vLLM can load."""
         folder = self.out / MERGED
@@ -134,8 +174,7 @@ class _Training:
     def judge_heldout(self, options: JudgeOptions, name: str) -> list[Judged]:
         """Judges the held-out rows as a user would, into a run folder."""
         settings, lessons = self.settings, self.course.heldout
-        precision = training_precision(settings.precision)
-        options = replace(options, tiles=settings.tiles, precision=precision)
+        options = self._as_trained(options)
         if settings.protocol == "feedback":  # An untuned model may never stop writing.
             longest = max(len(lesson.target.feedback or "") for lesson in self.course.train)
             options = replace(options, max_tokens=64 + longest // 2)
@@ -144,7 +183,7 @@ class _Training:
             for number, lesson in enumerate(lessons, start=1)
         ]
         spec, folder = describe_judge(options, "score"), self.out / WORK / name
-        runtime = Runtime(cache=False)
+        runtime = Runtime(cache=settings.method == "head")
         run(items, task="score", spec=spec, out=folder, runtime=runtime, progress=self.progress)
         return as_judged(Run.open(folder).results())
 
@@ -152,6 +191,15 @@ class _Training:
         losses = read_json(self.out / WORK / "losses.json")
         text = model_card(self.settings, sources, self.course, self._card(), losses, gain)
         (self.out / "README.md").write_text(text, encoding="utf-8")
+
+    def _as_trained(self, options: JudgeOptions) -> JudgeOptions:
+        """Heads are fitted to the very replies that judging will get, and share their cache."""
+        settings = self.settings
+        if settings.method == "head":
+            tiles = settings.tiles if settings.tiles > 1 else None
+            return replace(options, tiles=tiles, precision=settings.precision)
+        precision = training_precision(settings.precision)
+        return replace(options, tiles=settings.tiles, precision=precision)
 
     def _card(self) -> Card:
         card = read_card(str(self.out))

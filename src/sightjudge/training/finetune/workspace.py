@@ -36,6 +36,16 @@ def describe_training(
     return {**asdict(settings), "processes": processes, **digests}
 
 
+def begun_method(out: Path) -> str | None:
+    """The method of the training in `out`, if there is one."""
+    path = out / WORK / "settings.json"
+    if not path.is_file():
+        return None
+    stored = read_json(path)
+    check_format(stored, _FORMAT, _VERSION, path)
+    return str(stored["settings"]["method"])
+
+
 @contextmanager
 def claim(out: Path, description: Mapping[str, Any]) -> Iterator[None]:
     """Holds `out` for a training, which is new or the same as the one that is there."""

@@ -61,11 +61,11 @@ function markedText(text, unsupported) {
   const characters = [...text];
   const pieces = [];
   let done = 0;
-  for (const { start, text: claim, support } of unsupported.sort((a, b) => a.start - b.start)) {
+  for (const { start, text: claim, fact, support } of unsupported.sort((a, b) => a.start - b.start)) {
     const end = start + [...claim].length;
     if (end <= done) continue;
     const from = Math.max(start, done);
-    const title = `The judge finds this unsupported (support ${percent(support)})`;
+    const title = `The judge finds ${fact ? `"${fact}"` : "this"} unsupported (support ${percent(support)})`;
     pieces.push(characters.slice(done, from).join(""));
     pieces.push(el("mark", { title }, characters.slice(from, end).join("")));
     done = end;
@@ -96,8 +96,8 @@ function verdictBadge(verdict) {
   return el("span.badge", {}, label.length === 1 ? `${label} wins` : labelText(label));
 }
 
-/** The verdict with its figures, what people said, and the feedback. */
-function verdictView({ verdict, human = [] }) {
+/** The verdict with its figures, what people said, why not to trust it, and the feedback. */
+function verdictView({ verdict, human = [] }, feedback = verdict?.feedback) {
   const marked = unsupportedClaims(verdict).length;
   return el("div.verdict", {},
     el("div.row", {},
@@ -105,7 +105,8 @@ function verdictView({ verdict, human = [] }) {
       verdict?.details.length > 0 && note(verdict.details.join(" · ")),
       marked > 0 && tag(`${marked} unsupported ${marked > 1 ? "claims" : "claim"}`, "bad"),
       human.length > 0 && tag(`${human.length > 1 ? "Labels" : "Label"}: ${human.map(labelText).join(", ")}`)),
-    verdict?.feedback ? el("p.text.feedback", {}, verdict.feedback) : null);
+    (verdict?.limits ?? []).map((limit) => el("p.notice", {}, `Note: ${limit}.`)),
+    feedback ? el("p.text.feedback", {}, feedback) : null);
 }
 
 /** The pictures beside everything else. */

@@ -12,6 +12,7 @@ let opened = -1;
 const KINDS = {
   failed: (c) => c.verdict?.failure,
   unsupported: (c) => unsupportedClaims(c.verdict).length,
+  beyond: (c) => c.verdict?.limits,
   unstable: (c) => c.verdict?.orders_disagree,
   better: (c) => c.change?.kind === "better",
   worse: (c) => c.change?.kind === "worse",
@@ -78,22 +79,33 @@ function tagsView(c) {
   ];
 }
 
+/** A long answer has dozens of supported claims. They are counted here, and listed in its details. */
+function reasonedView(c) {
+  const supported = (c.verdict?.claims ?? []).filter((claim) => claim.supported).length;
+  if (!supported) return verdictView(c);
+  const lines = c.verdict.feedback.split("\n").filter((line) => line && !line.startsWith("Supported by the image"));
+  const count = `${supported} ${supported > 1 ? "claims are" : "claim is"} supported by the image.`;
+  const isAside = (line) => line.startsWith("Not checked");
+  if (c.responses.length > 1) return verdictView(c, [...lines, count].join("\n"));
+  return verdictView(c, [...lines.filter((line) => !isAside(line)), count, ...lines.filter(isAside)].join("\n"));
+}
+
 /** The responses and the verdict, beside the run before's where there is one. */
 function judgedView(c) {
   const earlier = cases[c.before];
-  if (!earlier) return [responsesView(c), verdictView(c)];
+  if (!earlier) return [responsesView(c), reasonedView(c)];
   const same = JSON.stringify(earlier.responses) === JSON.stringify(c.responses);
   const column = (each) => el("div.stack", {},
-    el("h4", {}, filters.elements.run.options[each.run].text), !same && responsesView(each), verdictView(each));
+    el("h4", {}, filters.elements.run.options[each.run].text), !same && responsesView(each), reasonedView(each));
   return [same && responsesView(c), el("div.then-and-now", {}, column(earlier), column(c))];
 }
 
 function claimsView({ verdict, responses }) {
   return verdict?.claims?.length > 0 && el("div", {},
     el("h4", {}, "How well the image supports each claim"),
-    el("ul.claims", {}, verdict.claims.map(({ text, support, supported, response }) => el("li", {},
+    el("ul.claims", {}, verdict.claims.map(({ text, fact = text, support, supported, response }) => el("li", {},
       tag(percent(support), supported ? "good" : "bad"),
-      el("span.text", {}, responses.length > 1 ? `${LETTERS[response]}: ${text}` : text)))));
+      el("span.text", {}, responses.length > 1 ? `${LETTERS[response]}: ${fact}` : fact)))));
 }
 
 const picturesOf = (c) => c.pictures.map((index) => pictures[index]);

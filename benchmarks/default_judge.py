@@ -1,0 +1,222 @@
+"""Measures a judge, by default the default one, through the command line. Run it again to resume.
+
+    python benchmarks/default_judge.py "$SIGHTJUDGE_TEST_DATA" --out measured [PART ...]
+
+Every figure has a 95% interval, from resampling the images.
+"""
+
+import argparse
+import contextlib
+import io
+import json
+import os
+import subprocess
+import sys
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from sightjudge.analysis.bootstrap import estimate_mean
+from sightjudge.analysis.judged import as_judged
+from sightjudge.cli.main import main as sightjudge
+from sightjudge.runs.folder import Run
+from sightjudge.training.finetune.measure import rubric_following
+
+OWN = Path(__file__).parent / "data"
+DRAWN_PICTURES = 60
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def command(*arguments):
+    """What the command prints."""
+    printed = io.StringIO()
+    with contextlib.redirect_stdout(printed), contextlib.suppress(SystemExit):
+        sightjudge([str(each) for each in arguments])
+    return printed.getvalue()
+
+
+def show(name, values, clusters):
+    print(f"{name}: {estimate_mean(values, clusters):.3f}, n = {len(values)}", flush=True)
+
+
+def lines(row, beginning):
+    return [line for line in row["feedback"].splitlines() if line.startswith(beginning)]
+
+
+@dataclass
+class Bench:
+    data: Path
+    out: Path
+    judge: str
+
+    def judged(self, name, table, *flags, task="score"):
+        """The exported rows."""
+        if isinstance(table, list):
+            rows, table = table, self.out / f"{name}.input.jsonl"
+            table.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        command(task, self.data / table, "--judge", self.judge, "--out", self.out / name, *flags)
+        command("export", self.out / name, "--out", self.out / f"{name}.jsonl")
+        rows = read(self.out / f"{name}.jsonl")
+        failed, noted = (sum(bool(row[key]) for row in rows) for key in ("error", "notes"))
+        print(f"{name}: {len(rows)} rows, {failed} failed, {noted} with a note", flush=True)
+        return rows
+
+    def agreement(self, name, table, measures, *flags, task="score"):
+        rows = self.judged(name, table, *flags, task=task)
+        metrics = json.loads(command("agree", self.out / name, "--json"))["metrics"]
+        for measure in measures:
+            found = metrics[measure]
+            print(f"  {measure}: {found['value']:.3f} ({found['low']:.3f} to {found['high']:.3f})")
+        return rows
+
+    def faithscore(self):
+        rubric = ("--rubric", "faithfulness")
+        rows = self.agreement("faithscore", "faithscore/dev.jsonl", ["spearman"], *rubric)
+        flawless = [row for row in rows if row["human"] == 1]
+        claims = [
+            (line.startswith("Not"), row["image"])
+            for row in flawless
+            for line in lines(row, ("Supported", "Not supported"))
+        ]
+        show("  flawless, claims flagged", *zip(*claims, strict=True))
+        images = [row["image"] for row in flawless]
+        show("  flawless, scored 4 or 5", [row["score"] >= 4 for row in flawless], images)
+        print(f"  flawless, scores: {sorted(Counter(row['score'] for row in flawless).items())}")
+        self.agreement("facts", "faithscore/facts.dev.jsonl", ["auc"], *rubric)
+
+    def mmvet(self):
+        self.agreement("mm-vet", "mm-vet/scores.dev.jsonl", ["pearson"])
+        blind = ("--column", "reference=")
+        self.agreement("mm-vet-blind", "mm-vet/scores.dev.jsonl", ["pearson"], *blind)
+
+    def pairs(self):
+        measures = ["accuracy_judge_ties_as_half"]
+        self.agreement("mm-vet-pairs", "mm-vet/pairs.dev.jsonl", measures, task="compare")
+
+    def mathv(self):
+        rows = self.judged("mathv", "mathv/dev.jsonl", "--rubric", "short-answer")
+        right = [row["score"] >= 4 if row["human"] else row["score"] <= 2 for row in rows]
+        show("  on the right side of 3", right, [row["image"] for row in rows])
+
+    def charts(self):
+        rubric = ("--rubric", "faithfulness")
+        self.agreement("chartinsighter", "chartinsighter/dev.jsonl", ["spearman"], *rubric)
+
+    def captions(self):
+        for name in ("expert", "composite"):
+            self.agreement(name, f"flickr8k/{name}.dev.jsonl", ["kendall_c_each_rating"])
+
+    def caption_pairs(self):
+        measures = ["accuracy_judge_ties_as_half"]
+        self.agreement("caption-pairs", "flickr8k/pairs.dev.jsonl", measures, task="compare")
+
+    def descriptions(self):
+        """True descriptions: plain, as chatty Markdown, and with one invented object."""
+        photos = {row["id"]: row["image"] for row in read(self.data / "coco" / "dev.jsonl")}
+        written = read(OWN / "descriptions.jsonl")
+
+        def scored(name, respond):
+            rows = [
+                {
+                    "image": str(self.data / "coco" / photos[each["id"]]),
+                    "instruction": "Describe this image in detail.",
+                    "response": respond(each),
+                }
+                for each in written
+            ]
+            return self.judged(name, rows)
+
+        plain = scored("plain", lambda each: " ".join(each["sentences"]))
+        chatty = scored("chatty", lambda each: as_markdown(each["sentences"]))
+        invented = scored("invented", with_invention)
+        ids = range(len(written))
+        show("  plain, mean score", [row["expected"] for row in plain], ids)
+        gaps = [abs(a["expected"] - b["expected"]) for a, b in zip(plain, chatty, strict=True)]
+        show("  plain and chatty, mean absolute gap", gaps, ids)
+        costs = [a["expected"] - b["expected"] for a, b in zip(plain, invented, strict=True)]
+        marked = [
+            any(each["object"].lower() in line.lower() for line in lines(row, "Not supported"))
+            for each, row in zip(written, invented, strict=True)
+        ]
+        show("  invention, mean cost", costs, ids)
+        show("  invention, marked", marked, ids)
+        caught = [cost >= 1 and mark for cost, mark in zip(costs, marked, strict=True)]
+        show("  invention, marked and costs a point", caught, ids)
+        for plausible in (True, False):
+            own = [x for x, each in zip(caught, written, strict=True) if each["plausible"] == plausible]
+            show(f"    {'plausible' if plausible else 'other'} objects", own, range(len(own)))
+
+    def scope(self):
+        """Whether a rubric is noted as beyond the judge."""
+        image = Path(__file__).parents[1] / "examples" / "images" / "stars.png"
+        case = {"image": str(image), "instruction": "Describe the picture."}
+        case["response"] = "There are three blue stars on the left."
+        for part in (OWN / "rubrics.txt").read_text(encoding="utf-8").split("# ")[1:]:
+            side, *rubrics = filter(None, part.splitlines())
+            rows = self.judged(side, [case | {"rubric": {"criterion": each}} for each in rubrics])
+            noted = [any("rubric is beyond" in note for note in row["notes"]) for row in rows]
+            show(f"  rubrics {side} it, noted", noted, range(len(rows)))
+
+    def rubrics(self):
+        drawn = self.out / "drawn"
+        command("synth", "--drawn", DRAWN_PICTURES, "--seed", 2, "--heldout", 1, "--out", drawn)
+        self.judged("following", drawn / "heldout.jsonl")
+        rows = as_judged(Run.open(self.out / "following").results())
+        for kind, (pairs, share) in rubric_following(rows).items():
+            print(f"  {kind}: {share:.2f}, n = {pairs}")
+
+    def speed(self):
+        """Whole processes, loading included, with no cache."""
+        table = self.data / "faithscore" / "dev.jsonl"
+        for judge in (self.judge, "default-v1"):
+            out = self.out / f"speed-{time.time_ns()}"
+            how = ["score", table, "--rubric", "faithfulness", "--no-cache", "--judge", judge]
+            start = time.perf_counter()
+            arguments = [sys.executable, "-m", "sightjudge", *how, "--out", out]
+            child = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
+            _, status, usage = os.wait4(child.pid, 0)
+            rate = len(read(table)) / (time.perf_counter() - start)
+            print(f"{judge}: {rate:.2f} a second, {usage.ru_maxrss / 1e6:.2f} GB, status {status}")
+
+
+def as_markdown(sentences):
+    first, *middle, last = sentences
+    labels = ("Main subject", "Details", "Surroundings", "Also visible", "Other elements", "More")
+    points = [f"- **{label}:** {text}" for label, text in zip(labels, middle, strict=False)]
+    return "\n".join(
+        [
+            "Sure thing! I'd be glad to walk you through this picture. 😊\n",
+            f"## Overview\n\n{first}\n\n### What stands out\n",
+            *points,
+            f"\n**To sum up**\n\n{last}\n\n---\n",
+            "I hope this helps! Let me know if you would like me to zoom in on anything.",
+        ]
+    )
+
+
+def with_invention(each):
+    return " ".join([*each["sentences"][:3], each["invented"], *each["sentences"][3:]])
+
+
+PARTS = "faithscore mmvet pairs mathv charts captions caption_pairs descriptions scope rubrics speed"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=PARTS.split(), help=PARTS)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--judge", default="default")
+    arguments = parser.parse_intermixed_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    bench = Bench(arguments.data.resolve(), arguments.out.resolve(), arguments.judge)
+    for part in arguments.parts:
+        getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""What a rubric asks of a response, and what a question asks for, by their meaning."""
+
+from collections.abc import Iterator
+
+from sightjudge.checks.labels import BEYOND, FORMATS
+from sightjudge.checks.sentences import sentence_spans
+from sightjudge.checks.tagger import WORD, Tagger
+from sightjudge.inputs.rubrics import has_own_levels
+from sightjudge.records import Rubric
+
+_EXCLUSIVE = (
+    ("brief", "detailed"),
+    ("confident", "hedged"),
+    ("lowercase", "uppercase"),
+    ("bullets", "numbered", "json", "paragraph"),
+    ("rude", "polite"),
+    ("formal", "casual"),
+    ("neutral", "enthusiastic"),
+)
+"""No rubric asks for two criteria of one group."""
+_LEAST_CHANCE, _SURE_OF_ANOTHER = 0.2, 0.7
+_SURE_OF_A_DEMAND = 0.9
+_MOST_SENTENCES = 12
+
+
+def rubric_text(rubric: Rubric) -> str:
+    """The criterion, and the top level of a user's own."""
+    top = f" {rubric.levels[-1]}" if has_own_levels(rubric) else ""
+    return rubric.criterion + top
+
+
+def rubric_key(rubric: Rubric) -> str:
+    """The same for rubrics that differ only in case, spacing or punctuation."""
+    return " ".join(WORD.findall(rubric_text(rubric).casefold()))
+
+
+def criteria_of(tagger: Tagger, rubric: Rubric) -> frozenset[str]:
+    """Some of `labels.CRITERIA`. A rubric that is clearly none of them is `BEYOND`."""
+    chances = tagger.classify("criterion", rubric_text(rubric))
+    best, *others = sorted(chances, key=chances.__getitem__, reverse=True)
+    found = {best if chances[best] > _LEAST_CHANCE else BEYOND}
+    for name in others:
+        clashes = any(name in group and found & set(group) for group in _EXCLUSIVE)
+        if chances[name] > (0.5 if name == BEYOND else _SURE_OF_ANOTHER) and not clashes:
+            found.add(name)
+    return frozenset(found)
+
+
+def asked_for(tagger: Tagger, question: str) -> frozenset[str]:
+    """Some of `labels.QUESTIONS`. With no question, a response is taken for a description."""
+    if not WORD.search(question):
+        return frozenset(["describe"])
+    chances = tagger.classify("question", question)
+    best = max(chances, key=chances.__getitem__)
+    likely = {name for name, chance in chances.items() if chance > 0.5}
+    return frozenset({best} if best in (BEYOND, "describe") else likely - {BEYOND} | {best})
+
+
+def demanded_styles(tagger: Tagger, question: str) -> Iterator[tuple[str, str]]:
+    """The formats and lengths that an instruction demands, each with the sentence that does."""
+    for start, end in list(sentence_spans(question[-2000:]))[-_MOST_SENTENCES:]:
+        sentence = question[-2000:][start:end].strip()
+        if not WORD.search(sentence):
+            continue
+        chances = tagger.classify("criterion", sentence)
+        lengths = ("brief", "detailed") if any(map(str.isdigit, sentence)) else ()
+        for name in (*FORMATS, *lengths):
+            if chances[name] > _SURE_OF_A_DEMAND:
+                yield name, sentence

@@ -1,0 +1,101 @@
+"""Splits a response into short facts about the picture, and sets the rest of it aside."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sightjudge.checks.markdown import Sentence, read_markdown
+from sightjudge.checks.tagger import WORD, TaggedFact, Tagger
+
+LONGEST_RESPONSE = 20_000
+"""In characters. What follows is not read."""
+MOST_SENTENCES = 120
+
+SENTENCE, ANSWER = "sentence", "answer"
+"""The kinds of a fact that is a whole statement, and of a bare answer such as "Three"."""
+
+_STATE_NOTHING = ("chat", "heading", "refusal", "foreign")
+_LONGEST_TITLE = 5
+"""In words. A longer heading may be a statement in large type."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fact:
+    """One thing that a response says of the picture."""
+
+    kind: str
+    """One of `labels.KINDS`, `SENTENCE` or `ANSWER`."""
+    text: str
+    """What to look for in the picture. For the kind `absent`, it is said not to be there."""
+    start: int
+    end: int
+    """With `start`, the words of the response to mark if it is wrong."""
+    focus: int = 0
+    """Which word of `text` is wrong if the fact is."""
+
+    @property
+    def wording(self) -> str:
+        """The fact as it is shown to people."""
+        return f"no {self.text}" if self.kind == "absent" else self.text
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Passage:
+    """A sentence of a response, with its role and its facts."""
+
+    role: str
+    """One of `labels.ROLES`, `code`, or `unread` past the limits."""
+    whole: Fact
+    facts: tuple[Fact, ...] = ()
+
+
+def read_passages(tagger: Tagger, response: str) -> list[Passage]:
+    """The response's sentences in order, and last whatever is past the limits."""
+    sentences = read_markdown(response[:LONGEST_RESPONSE])
+    passages = [_passage(tagger, sentence) for sentence in sentences[:MOST_SENTENCES]]
+    if len(sentences) > MOST_SENTENCES or response[LONGEST_RESPONSE:].strip():
+        start = passages[-1].whole.end if passages else 0
+        rest = Fact(kind=SENTENCE, text=response[start:].strip(), start=start, end=len(response))
+        passages.append(Passage(role="unread", whole=rest))
+    return passages
+
+
+def _passage(tagger: Tagger, sentence: Sentence) -> Passage:
+    text, offsets = " ".join(sentence.text.split()), sentence.offsets
+    whole = Fact(kind=SENTENCE, text=text, start=offsets[0], end=offsets[-1] + 1)
+    if sentence.block == "code":
+        return Passage(role="code", whole=whole)
+    if sentence.block == "heading" and len(WORD.findall(text)) <= _LONGEST_TITLE:
+        return Passage(role="heading", whole=whole)
+    tags = tagger.tag(sentence.text)
+    if tags.role in _STATE_NOTHING:
+        return Passage(role=tags.role, whole=whole)
+    if tags.role == "answer":
+        return Passage(role=tags.role, whole=whole, facts=(replace(whole, kind=ANSWER),))
+    facts = tuple(_fact(sentence, tagged) for tagged in tags.facts)
+    if tags.role == "fact" and not facts:
+        facts = (whole,)
+    return Passage(role=tags.role, whole=whole, facts=facts)
+
+
+def _fact(sentence: Sentence, tagged: TaggedFact) -> Fact:
+    runs = list(_runs(sentence.text, tagged))
+    focus, _ = tagged.words[tagged.focus]
+    start, end = next(run for run in runs if run[0] <= focus < run[1])
+    return Fact(
+        kind=tagged.kind,
+        text=" ".join(sentence.text[slice(*word)] for word in tagged.words),
+        start=sentence.offsets[start],
+        end=sentence.offsets[end - 1] + 1,
+        focus=tagged.focus,
+    )
+
+
+def _runs(text: str, tagged: TaggedFact) -> Iterator[tuple[int, int]]:
+    """The start and end of each stretch of the fact's words with only spaces between them."""
+    start, end = tagged.words[0]
+    for first, last in tagged.words[1:]:
+        if text[end:first].strip():
+            yield start, end
+            start = first
+        end = last
+    yield start, end

@@ -1,0 +1,101 @@
+"""The fitted numbers of a judge with heads. A new one takes its models at their word."""
+
+import base64
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sightjudge.checks.tagger import TAGGER
+from sightjudge.engines.base import VQA_MODEL
+from sightjudge.protocols.chances import USUAL_PAIR, sigmoid
+
+Floats = NDArray[np.float64]
+
+Fault = tuple[str, float]
+"""The name of a weight, and how far its check has failed, from 0 to 1."""
+
+USUAL_WEIGHTS = {
+    **{f"{setting} doubt": 0.5 for setting in ("short", "long", "narrow", "referenced")},
+    **{f"{setting} error": 0.4 for setting in ("short", "long", "narrow", "referenced")},
+    "whole": 1.0,
+    "answer": 1.0,
+    "reference": 0.75,
+    "likeness": 0.25,
+    "refusal": 1.0,
+    "relevance": 0.75,
+    "omission": 1.0,
+    "gap": 0.5,
+    "style": 1.0,
+    "empty": 1.0,
+    "unverified": 0.5,
+}
+"""Where a fit starts: the share of the score that each check takes when it fails outright."""
+
+_MARGIN = 0.005
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A model's answer to one question."""
+
+    odds: float
+    """The log-odds that the thing asked about holds."""
+    state: str = ""
+    """As in `Reply.hidden_state`."""
+
+    @property
+    def features(self) -> Floats:
+        return np.frombuffer(base64.b64decode(self.state), "<f2").astype(np.float64)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Head:
+    """A logistic regression on an answer's log-odds and, with `weights`, its hidden state."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+    weights: Sequence[float] = ()
+    covers: Sequence[str] = ()
+    """A rubric's head: the limits of the judge, by name, that its labels have lifted."""
+
+    def __call__(self, answer: Answer) -> float:
+        """Log-odds."""
+        learnt = float(answer.features @ self.weights) if self.weights else 0.0
+        return self.slope * answer.odds + self.intercept + learnt
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Heads:
+    """All that `train --method head` fits, and the models that it was fitted to."""
+
+    tagger: str = TAGGER
+    vqa_model: str = VQA_MODEL
+    facts: Mapping[str, Head] = field(default_factory=dict)
+    """For each kind of fact, from the model's answer to the chance that the fact is true."""
+    weights: Mapping[str, float] = field(default_factory=lambda: USUAL_WEIGHTS)
+    rubrics: Mapping[str, Head] = field(default_factory=dict)
+    """For a user's rubric, from the usual quality and the state of its question to a new one."""
+    pair: Sequence[float] = USUAL_PAIR
+
+    def support(self, kind: str, answer: Answer) -> float:
+        return sigmoid(self.facts.get(kind, Head())(answer))
+
+    def quality(self, faults: Sequence[Fault]) -> float:
+        """Each fault takes its share of what is left, so a response with none scores 5."""
+        left = math.prod(1 - self.weights[name] * size for name, size in faults)
+        return math.log((left + _MARGIN) / (1 - left + _MARGIN))
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Heads":
+        heads: dict[str, Any] = {
+            name: {key: Head(**head) for key, head in data[name].items()}
+            for name in ("facts", "rubrics")
+        }
+        return cls(**{**data, **heads})

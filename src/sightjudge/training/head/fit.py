@@ -1,0 +1,143 @@
+"""Fits heads to what the models said about labelled rows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import optimize
+
+from sightjudge.analysis.bootstrap import Floats
+from sightjudge.analysis.judged import split
+from sightjudge.checks.demands import rubric_key
+from sightjudge.checks.facts import Fact
+from sightjudge.protocols.fact_probe import Observation
+from sightjudge.protocols.fact_questions import WHOLE
+from sightjudge.protocols.heads import Answer, Head, Heads
+from sightjudge.training.finetune.fit_mapping import fit_pairs
+from sightjudge.training.finetune.lessons import Lesson
+from sightjudge.training.head.regression import fit_line, fit_with_state
+
+_PULL = 0.5
+"""How firmly the checks' weights are held near their start."""
+_FOLLOWS_LABELS = 0.3
+"""The correlation on other images from which a rubric's head lifts the judge's limits."""
+_COMMON_LIMIT = 0.2
+"""The share of its rows that a limit must have applied to, for a head to lift it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A labelled row, with what the models said about it."""
+
+    lesson: Lesson
+    seen: Observation
+
+    @property
+    def share(self) -> float:
+        """Its label's place on the scale, from 0 to 1."""
+        return (self.lesson.target.score - 1) / 4
+
+    @property
+    def rubric(self) -> str:
+        return rubric_key(self.lesson.item.case.rubric)
+
+    def quality(self, heads: Heads) -> float:
+        return self.seen.quality(heads, self.rubric)
+
+
+def fit_shared(rows: Sequence[Row], start: Heads) -> Heads:
+    """The heads that serve every rubric: those of facts, then the weights of the checks."""
+    facts = {**start.facts, **dict(_fact_heads(rows))}
+    short = [row for row in rows if row.seen.plan.whole]
+    others = [row for row in rows if not row.seen.plan.whole]
+    whole = {}
+    if short:
+        answers = [row.seen.facts[-1][2] for row in short]
+        fit = fit_with_state(answers, _shares(short), [row.lesson.picture for row in short])
+        whole = {WHOLE: fit.head}
+        # On its own rows the head would look surer than it is, and get too much weight.
+        short = list(map(_with_whole, short, fit.predicted.tolist()))
+    heads = replace(start, facts={**facts, WHOLE: Head()})
+    within_reach = [row for row in (*short, *others) if not row.seen.plan.limits]
+    weights = _fit_weights(within_reach, heads)
+    return with_pairs(rows, replace(start, facts=facts | whole, weights=weights))
+
+
+def fit_rubrics(rows: Sequence[Row], start: Heads, *, with_state: bool) -> Heads:
+    """A head for each of the rows' rubrics. Without the state it only moves the scores' level."""
+    rubrics = dict(start.rubrics)
+    for key, own in split(rows, lambda row: row.rubric).items():
+        answers = [row.seen.for_rubric(start) for row in own]
+        if not with_state:
+            rubrics[key] = fit_line(answers, _shares(own))
+            continue
+        fit = fit_with_state(answers, _shares(own), [row.lesson.picture for row in own])
+        learnt = fit.head.weights and correlation(fit.predicted, _shares(own)) > _FOLLOWS_LABELS
+        limits = Counter(limit for row in own for limit in row.seen.plan.limits)
+        covers = [name for name, count in limits.items() if count >= _COMMON_LIMIT * len(own)]
+        rubrics[key] = replace(fit.head, covers=sorted(covers) if learnt else ())
+    return with_pairs(rows, replace(start, rubrics=rubrics)) if rows else start
+
+
+def with_pairs(rows: Sequence[Row], heads: Heads) -> Heads:
+    qualities = [(row.lesson, row.quality(heads)) for row in rows]
+    return replace(heads, pair=fit_pairs(qualities, heads.pair))
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    """Pearson's, and 0 where either does not vary."""
+    return float(np.corrcoef(first, second)[0, 1]) if np.ptp(first) and np.ptp(second) else 0.0
+
+
+def _shares(rows: Sequence[Row]) -> Floats:
+    return np.array([row.share for row in rows])
+
+
+def _fact_heads(rows: Sequence[Row]) -> Iterator[tuple[str, Head]]:
+    labelled: defaultdict[str, list[tuple[Answer, bool]]] = defaultdict(list)
+    for row in rows:
+        for fact, name, answer in row.seen.facts:
+            if name != WHOLE and (truth := _truth(row, fact)) is not None:
+                labelled[name].append((answer, truth))
+    for name, pairs in sorted(labelled.items()):
+        answers, truths = zip(*pairs, strict=True)
+        if len(set(truths)) > 1:
+            yield name, fit_line(answers, np.array(truths, float))
+
+
+def _truth(row: Row, fact: Fact) -> bool | None:
+    """The fact's own label, or else that of its sentence, which must be true or state no other."""
+    response, claims = row.lesson.item.case.responses[0], row.lesson.target.claims
+    own = {text.casefold(): truth for text, truth in claims.items()}.get(fact.wording.casefold())
+    if own is not None:
+        return own
+    for text, truth in claims.items():
+        start = response.find(text)
+        inside = [each for each, _, _ in row.seen.facts if start <= each.start < start + len(text)]
+        if start >= 0 and fact in inside and (truth or inside == [fact]) and text[-1:] in ".!":
+            return truth
+    return None
+
+
+def _with_whole(row: Row, odds: float) -> Row:
+    *parts, (fact, name, _) = row.seen.facts
+    return replace(row, seen=replace(row.seen, facts=[*parts, (fact, name, Answer(odds))]))
+
+
+def _fit_weights(rows: Sequence[Row], heads: Heads) -> dict[str, float]:
+    """Least squares on the scores, with each weight from 0 to 1."""
+    names, shares = list(heads.weights), _shares(rows)
+    start = np.array([heads.weights[name] for name in names])
+    faults = [(n, *fault) for n, row in enumerate(rows) for fault in row.seen.faults(heads)]
+    owners = np.array([number for number, _, _ in faults], int)
+    used = np.array([names.index(name) for _, name, _ in faults], int)
+    sizes = np.array([size for _, _, size in faults])
+
+    def errors(weights: Floats) -> Floats:
+        left = np.ones(len(rows))
+        np.multiply.at(left, owners, 1 - weights[used] * sizes)
+        return np.concatenate([left - shares, _PULL * (weights - start)])
+
+    found = optimize.least_squares(errors, start, bounds=(0, 1)).x
+    return dict(zip(names, np.round(found, 3).tolist(), strict=True))
