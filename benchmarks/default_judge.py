@@ -24,7 +24,7 @@ from sightjudge.runs.folder import Run
 from sightjudge.training.finetune.measure import rubric_following
 
 OWN = Path(__file__).parent / "data"
-DRAWN_PICTURES = 60
+DRAWN_PICTURES = 40
 
 
 def read(path):

@@ -63,7 +63,18 @@ def single_facts(rng: Random, answers: Iterable[Answer], photos: Path) -> Iterat
         wrong, true = ([t for t in facts if facts[t] == side] for side in (True, False))
         chosen = rng.sample(wrong, min(1, len(wrong)))
         for text in chosen + rng.sample(true, min(_SINGLE_FACTS_A_PHOTO - len(chosen), len(true))):
-            yield _claim(str(photos / photo), "Say something about it.", text, not facts[text])
+            row = _claim(str(photos / photo), "Say something about it.", text, not facts[text])
+            yield row | {"rubric": ("faithfulness", "general")[len(text) % 2]}
+
+
+def single_sentences(answers: Iterable[Answer], photos: Path) -> Iterator[Row]:
+    """The opening sentence of each short answer and description, as an assistant's caption."""
+    for number, answer in enumerate(answers):
+        opening = next((each for each in answer.sentences if each.role == "fact"), None)
+        if opening and number % 3 < 2:
+            errors = sum(bool(fact.wrong) for fact in opening.facts)
+            row = {"image": str(photos / answer.photo), "instruction": "Describe it briefly."}
+            yield row | {"response": opening.text, "human": (5, 3, 2)[min(errors, 2)]}
 
 
 def _statement(fact: str) -> str:
@@ -114,6 +125,20 @@ def from_boxes(rng: Random, photos: Iterable[Row], names: list[str]) -> Iterator
         }
 
 
+def non_answers(rng: Random, answers: Iterable[Answer], photos: Path) -> Iterator[Row]:
+    """Small talk alone, refusals, and replies beside the point."""
+    sentences = [s for answer in read_answers(DATA / "sentences-2.txt") for s in answer.sentences]
+    for answer in list(answers)[1::9]:
+        row = {"image": str(photos / answer.photo), "instruction": "Describe this image."}
+        for role, rubric in (("chat", "faithfulness"), ("refusal", "general")):
+            text = rng.choice([each.text for each in sentences if each.role == role])
+            yield row | {"response": text, "rubric": rubric, "human": 1}
+    for line in (DATA / "relevance.txt").read_text(encoding="utf-8").splitlines()[::20]:
+        question, _, reply, off_topic = line.split(" | ")
+        row = {"image": [], "instruction": question, "rubric": "Is it relevant to the question?"}
+        yield from (row | {"response": reply, "human": 5}, row | {"response": off_topic, "human": 1})
+
+
 def captions(data: Path) -> Iterator[Row]:
     """Those of the first photos. Experts rated from 1 to 4, which is stretched onto 1 to 5."""
     rows = table(data / "flickr8k" / "expert.train.jsonl")
@@ -149,7 +174,9 @@ def main() -> None:
     tables = {
         "answers": whole_answers(answers, data / "coco" / "images"),
         "facts": single_facts(rng, answers, data / "coco" / "images"),
+        "sentences": single_sentences(answers, data / "coco" / "images"),
         "boxes": from_boxes(rng, answered, names),
+        "non-answers": non_answers(rng, answers, data / "coco" / "images"),
         "captions": captions(data),
         "solutions": solutions(data),
     }

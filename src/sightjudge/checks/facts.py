@@ -14,6 +14,8 @@ SENTENCE, ANSWER = "sentence", "answer"
 """The kinds of a fact that is a whole statement, and of a bare answer such as "Three"."""
 
 _STATE_NOTHING = ("chat", "heading", "refusal", "foreign")
+_NOUNS = ("object", "absent", "text", "value")
+"""The kinds of fact that one word can state. The others need their noun too."""
 _LONGEST_TITLE = 5
 """In words. A longer heading may be a statement in large type."""
 
@@ -31,6 +33,11 @@ class Fact:
     """With `start`, the words of the response to mark if it is wrong."""
     focus: int = 0
     """Which word of `text` is wrong if the fact is."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """The same for facts that differ only in case, or in their article."""
+        return self.kind, self.text.casefold().removeprefix("a ").removeprefix("an ")
 
     @property
     def wording(self) -> str:
@@ -71,7 +78,8 @@ def _passage(tagger: Tagger, sentence: Sentence) -> Passage:
         return Passage(role=tags.role, whole=whole)
     if tags.role == "answer":
         return Passage(role=tags.role, whole=whole, facts=(replace(whole, kind=ANSWER),))
-    facts = tuple(_fact(sentence, tagged) for tagged in tags.facts)
+    whole_facts = (each for each in tags.facts if each.kind in _NOUNS or len(each.words) > 1)
+    facts = tuple(_fact(sentence, tagged) for tagged in whole_facts)
     if tags.role == "fact" and not facts:
         facts = (whole,)
     return Passage(role=tags.role, whole=whole, facts=facts)

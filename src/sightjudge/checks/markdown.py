@@ -20,6 +20,7 @@ _PROSE_FENCES = ("", "text", "txt", "plaintext", "md", "markdown")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*"[^"\n]*"\s*:|\[\s*")')
 _JSON_VALUE = re.compile(r'(?:"([^"\n]*)"\s*:\s*)?(?:"((?:[^"\\]|\\.)*)"(?!\s*:)|(-?\d[\d.]*))')
+_LABEL = re.compile(r"[^:\n]{1,40}:(?= [A-Z]\S*(?: \S+){4})")
 _BULLET = re.compile(r"[\s\u2022\u25aa\u25cf\u25e6]*")
 
 
@@ -132,9 +133,18 @@ def _aligned(pieces: Iterable[str], source: str, origin: int) -> tuple[str, tupl
     return "".join(texts), tuple(offsets)
 
 
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """A label before a whole sentence, as in `Setting: The room is lit by a lamp.`, stands apart."""
+    for start, end in sentence_spans(text):
+        if label := _LABEL.match(text, start, end):
+            yield start, label.end()
+            start = label.end()
+        yield start, end
+
+
 def _split(block: Sentence) -> Iterator[Sentence]:
     whole = [(0, len(block.text))]
-    for start, end in whole if block.block == "code" else sentence_spans(block.text):
+    for start, end in whole if block.block == "code" else _spans(block.text):
         if bullet := _BULLET.match(block.text, start, end):
             start = bullet.end()
         text = block.text[start:end].rstrip()

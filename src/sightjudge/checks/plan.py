@@ -53,8 +53,8 @@ class Plan:
     whole: Fact | None
     """A response of one short statement is also checked as it stands."""
     setting: str
-    """Which weights the facts count with: `short` beside `whole`, `referenced` beside a reference
-    answer, `narrow` for a lone fact or one kind of fact, and else `long`."""
+    """Which weights the facts count with: `caption` or `short` beside `whole`, `referenced` beside a
+    reference answer, `narrow` for a lone fact or one kind of fact, and else `long`."""
     findings: tuple[Finding, ...]
     unchecked: tuple[Passage, ...]
     asked: frozenset[str]
@@ -113,15 +113,16 @@ class _Planner:
         if self._has_key():
             return "referenced"
         if whole:
-            return "short"
+            is_caption = "describe" in self.asked and self.criteria & {"general", "caption"}
+            return "caption" if is_caption else "short"
         return "long" if self.criteria & _ALL_FACTS and len(facts) > 1 else "narrow"
 
     def _unchecked(self, checked: Sequence[Fact]) -> Iterator[Passage]:
         """The sentences with no fact among those checked, unless a reference has judged them."""
-        texts = {fact.text.casefold() for fact in checked}
+        keys = {fact.key for fact in checked}
         for passage in self.passages if self.wants_truth else ():
             judged = self._has_key() and (passage.facts or passage.role == "knowledge")
-            if not (judged or any(fact.text.casefold() in texts for fact in passage.facts)):
+            if not (judged or any(fact.key in keys for fact in passage.facts)):
                 yield passage
 
     def _match(self) -> Match | None:
@@ -150,7 +151,7 @@ class _Planner:
             facts = [fact for fact in facts if fact.kind in kinds] or answers
         distinct: dict[tuple[str, str], Fact] = {}
         for fact in facts:
-            distinct.setdefault((fact.kind, fact.text.casefold()), fact)
+            distinct.setdefault(fact.key, fact)
         return list(distinct.values())
 
     def _says_something(self) -> bool:
@@ -179,8 +180,9 @@ class _Planner:
         if not said:
             return
         if "describe" not in self.asked:
-            relevance = max(agrees, *map(self._relevance, said[:_OPENING_SENTENCES] + said[-1:]))
-            yield Finding("relevance", relevance, "it addresses the question")
+            relevance = max(map(self._relevance, said[:_OPENING_SENTENCES] + said[-1:]))
+            support = max(agrees, min(1.0, 2 * relevance))  # Even odds cost nothing.
+            yield Finding("relevance", support, "it addresses the question")
         elif not (self.statements or self.wants_truth):
             yield Finding("empty", 0.0, "it says something about the picture")
         asked = sorted(self.asked & set(FACT_CRITERIA))
@@ -198,8 +200,7 @@ class _Planner:
         missing = [
             kind
             for kind in asked
-            if not told & {kind, *_ALSO_TELLS.get(kind, ())}
-            and (len(asked) > 1 or ANSWER not in told)
+            if not told & {kind, ANSWER, *_ALSO_TELLS.get(kind, ())}
         ]
         name = "omission" if self.criteria & {"omission", "instruction"} else "gap"
         support = max(agrees, 0.4 * (1 - len(missing) / len(asked))) if missing else 1.0

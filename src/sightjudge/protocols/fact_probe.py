@@ -10,7 +10,7 @@ from sightjudge.checks.facts import Fact
 from sightjudge.checks.plan import Plan, plan_checks
 from sightjudge.checks.tagger import load_tagger
 from sightjudge.protocols.chances import joined_feedback, support_line, verdict_from
-from sightjudge.protocols.fact_questions import WHOLE, FactQuestions
+from sightjudge.protocols.fact_questions import FactQuestions
 from sightjudge.protocols.heads import Answer, Fault, Head, Heads
 from sightjudge.protocols.probe import unreadable, yes_or_no
 from sightjudge.protocols.templates import built_in
@@ -57,7 +57,7 @@ class Observation:
         supports, setting = self.supports(heads), self.plan.setting
         faults = [(finding.penalty, 1 - finding.support) for finding in self.plan.findings]
         if self.plan.whole:
-            faults.append((WHOLE, 1 - supports.pop()))
+            faults.append((setting, 1 - supports.pop()))
         if supports:
             faults.append((f"{setting} doubt", 1 - fmean(supports)))
         return faults + [(f"{setting} error", 1 - 2 * each) for each in supports if each < 0.5]

@@ -15,8 +15,6 @@ from sightjudge.protocols.probabilities import answer_probabilities
 from sightjudge.protocols.probe import ANSWERS, yes_or_no
 from sightjudge.records import Case, Reply, Request
 
-WHOLE = "whole"
-
 _SEEN = ("object", "colour", "count", "attribute", "relation", "position", "absent")
 _COUNTS = tuple(map(str, range(11)))
 _SIDES = (("left", "right"), ("top", "bottom"))
@@ -62,7 +60,7 @@ class FactQuestions:
             self.prompts["text" if fact.kind == "text" else "claim"], self.case, fact.text
         )
         if fact == self.plan.whole:
-            return Query(WHOLE, replace(request, hidden_state=True))
+            return Query(self.plan.setting, replace(request, hidden_state=True))
         head = fact.kind if fact.kind in ("text", "value") else SENTENCE
         return Query(head, request, "No" if fact.kind == "absent" else "Yes")
 

@@ -18,10 +18,12 @@ Floats = NDArray[np.float64]
 Fault = tuple[str, float]
 """The name of a weight, and how far its check has failed, from 0 to 1."""
 
+_SETTINGS = ("caption", "short", "long", "narrow", "referenced")
 USUAL_WEIGHTS = {
-    **{f"{setting} doubt": 0.5 for setting in ("short", "long", "narrow", "referenced")},
-    **{f"{setting} error": 0.4 for setting in ("short", "long", "narrow", "referenced")},
-    "whole": 1.0,
+    **{f"{setting} doubt": 0.5 for setting in _SETTINGS},
+    **{f"{setting} error": 0.4 for setting in _SETTINGS},
+    "caption": 1.0,
+    "short": 0.5,
     "answer": 1.0,
     "reference": 0.75,
     "likeness": 0.25,

@@ -12,7 +12,6 @@ from sightjudge.analysis.judged import split
 from sightjudge.checks.demands import rubric_key
 from sightjudge.checks.facts import Fact
 from sightjudge.protocols.fact_probe import Observation
-from sightjudge.protocols.fact_questions import WHOLE
 from sightjudge.protocols.heads import Answer, Head, Heads
 from sightjudge.training.finetune.fit_mapping import fit_pairs
 from sightjudge.training.finetune.lessons import Lesson
@@ -49,19 +48,21 @@ class Row:
 def fit_shared(rows: Sequence[Row], start: Heads) -> Heads:
     """The heads that serve every rubric: those of facts, then the weights of the checks."""
     facts = {**start.facts, **dict(_fact_heads(rows))}
-    short = [row for row in rows if row.seen.plan.whole]
-    others = [row for row in rows if not row.seen.plan.whole]
-    whole = {}
-    if short:
-        answers = [row.seen.facts[-1][2] for row in short]
-        fit = fit_with_state(answers, _shares(short), [row.lesson.picture for row in short])
-        whole = {WHOLE: fit.head}
+    by_setting = split(rows, lambda row: row.seen.plan.setting)
+    if short := by_setting.get("short"):
+        facts["short"] = fit_line(_wholes(short), _shares(short))
+    heads = replace(start, facts=facts)
+    others = [row for row in rows if row.seen.plan.setting != "caption"]
+    # Only captions get a head on the hidden state: what it learns does not carry over to answers.
+    if captions := by_setting.get("caption", []):
+        pictures = [row.lesson.picture for row in captions]
+        fit = fit_with_state(_wholes(captions), _shares(captions), pictures)
+        facts = {**facts, "caption": fit.head}
         # On its own rows the head would look surer than it is, and get too much weight.
-        short = list(map(_with_whole, short, fit.predicted.tolist()))
-    heads = replace(start, facts={**facts, WHOLE: Head()})
-    within_reach = [row for row in (*short, *others) if not row.seen.plan.limits]
+        captions = list(map(_with_whole, captions, fit.predicted.tolist()))
+    within_reach = [row for row in (*captions, *others) if not row.seen.plan.limits]
     weights = _fit_weights(within_reach, heads)
-    return with_pairs(rows, replace(start, facts=facts | whole, weights=weights))
+    return with_pairs(rows, replace(start, facts=facts, weights=weights))
 
 
 def fit_rubrics(rows: Sequence[Row], start: Heads, *, with_state: bool) -> Heads:
@@ -94,11 +95,15 @@ def _shares(rows: Sequence[Row]) -> Floats:
     return np.array([row.share for row in rows])
 
 
+def _wholes(rows: Sequence[Row]) -> list[Answer]:
+    return [row.seen.facts[-1][2] for row in rows]
+
+
 def _fact_heads(rows: Sequence[Row]) -> Iterator[tuple[str, Head]]:
     labelled: defaultdict[str, list[tuple[Answer, bool]]] = defaultdict(list)
     for row in rows:
         for fact, name, answer in row.seen.facts:
-            if name != WHOLE and (truth := _truth(row, fact)) is not None:
+            if fact != row.seen.plan.whole and (truth := _truth(row, fact)) is not None:
                 labelled[name].append((answer, truth))
     for name, pairs in sorted(labelled.items()):
         answers, truths = zip(*pairs, strict=True)
