@@ -10,6 +10,8 @@ import pytest
         (["--drawn", 2, "--heldout", 10], "fraction from 0 to 1"),
         (["--drawn", 2, "--heldout", "nan"], "fraction from 0 to 1"),
         ([".", "--teacher", "openai:m", "--leave-out", "tone"], "only with --drawn"),
+        (["--drawn", 2, "--references", "nan"], "fraction from 0 to 1"),
+        ([".", "--teacher", "openai:m", "--stepwise"], "only with --drawn"),
         ([".", "--teacher", "openai:m"], "There are no images"),
         (["missing", "--teacher", "openai:m"], "is not a folder"),
     ],

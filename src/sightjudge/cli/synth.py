@@ -11,7 +11,7 @@ from sightjudge.cli.output import print_message, print_table, print_text
 from sightjudge.engines.base import EngineSettings, Runtime
 from sightjudge.records import InputError
 from sightjudge.training.drawn.criteria import KINDS
-from sightjudge.training.drawn.dataset import draw_dataset
+from sightjudge.training.drawn.dataset import RowOptions, draw_dataset
 from sightjudge.training.synth.export import REJECTED
 from sightjudge.training.synth.folder import SPLITS, Row
 from sightjudge.training.synth.pipeline import synthesise
@@ -43,6 +43,27 @@ from sightjudge.training.synth.report import SCORES
     multiple=True,
     help="With --drawn: a kind of criterion to ask only of held-out images.",
 )
+@click.option(
+    "--responses",
+    type=click.IntRange(min=1),
+    default=RowOptions().responses,
+    show_default=True,
+    metavar="N",
+    help="With --drawn: the responses to each training picture.",
+)
+@click.option(
+    "--references",
+    type=float,
+    default=RowOptions().references,
+    show_default=True,
+    metavar="FRACTION",
+    help="With --drawn: the share of the responses that have a reference answer.",
+)
+@click.option(
+    "--stepwise",
+    is_flag=True,
+    help="With --drawn: write feedback that gives its evidence before its verdict.",
+)
 @engine_options
 def command(
     images: Path | None,
@@ -52,6 +73,9 @@ def command(
     seed: int,
     heldout: float,
     leave_out: tuple[str, ...],
+    responses: int,
+    references: float,
+    stepwise: bool,
     engine: Callable[[str], EngineSettings],
     runtime: Runtime,
 ) -> None:
@@ -62,9 +86,12 @@ def command(
     """
     if not 0 <= heldout <= 1:
         raise InputError("--heldout is a fraction from 0 to 1, such as 0.1.")
+    if not 0 <= references <= 1:
+        raise InputError("--references is a fraction from 0 to 1, such as 0.5.")
+    rows = RowOptions(responses=responses, references=references, stepwise=stepwise)
     if drawn and not (images or teacher):
         report = draw_dataset(
-            out, drawn, seed=seed, heldout=heldout, leave_out=leave_out, progress=True
+            out, drawn, seed=seed, heldout=heldout, leave_out=leave_out, options=rows, progress=True
         )
         _print_report(report, out)
         return
@@ -72,6 +99,10 @@ def command(
         raise InputError("Give either a folder of images with --teacher NAME, or --drawn N.")
     if leave_out:
         raise InputError("--leave-out works only with --drawn. Leave it out.")
+    if rows != RowOptions():
+        raise InputError(
+            "--responses, --references and --stepwise work only with --drawn. Leave them out."
+        )
     made = synthesise(
         images, out, engine(teacher), runtime, seed=seed, heldout=heldout, progress=True
     )

@@ -175,3 +175,43 @@ def test_a_kind_has_forty_wordings_that_are_read_as_written(kind):
 
     assert len(set(wordings)) == len(wordings) >= 40
     assert [load_rubric(text).criterion for text in wordings] == wordings
+
+
+def drawn_with(cli, out, *flags):
+    result = cli("synth", "--drawn", 30, "--heldout", 0.2, "--out", out, *flags)
+    assert result.exit_code == 0, result.stderr
+    return lines(out / "train.jsonl"), lines(out / "heldout.jsonl")
+
+
+def without(column, rows):
+    return [{name: value for name, value in row.items() if name != column} for row in rows]
+
+
+def test_more_responses_leave_the_held_out_rows_as_they_were(cli, tmp_path):
+    _, usual = drawn_with(cli, tmp_path)
+    train, heldout = drawn_with(cli, tmp_path, "--responses", 7)
+
+    assert {row["id"].split("-")[2] for row in train} == set("0123456")
+    assert heldout == usual
+    assert '"responses": 7' in (tmp_path / "dataset.json").read_text(encoding="utf-8")
+
+
+def test_every_row_can_have_a_reference_and_is_otherwise_the_same(cli, tmp_path):
+    usual = drawn_with(cli, tmp_path)
+    referenced = drawn_with(cli, tmp_path, "--references", 1)
+
+    for rows, others in zip(referenced, usual, strict=True):
+        assert all(row["reference"] for row in rows)
+        assert without("reference", rows) == without("reference", others)
+
+
+def test_stepwise_feedback_names_its_criterion_and_ends_as_the_score_does(cli, tmp_path):
+    usual, _ = drawn_with(cli, tmp_path)
+    train, _ = drawn_with(cli, tmp_path, "--stepwise")
+
+    assert without("feedback", train) == without("feedback", usual)
+    assert all(row["feedback"].lower().startswith(f"{row['group']}. ") for row in train)
+    ended = [row for row in train if row["feedback"].endswith(("Right.", "Wrong.", "nothing."))]
+    plain = [row for row in ended if row["group"] in KINDS]
+    assert {row["group"] for row in plain} == set(KINDS)
+    assert all(row["feedback"].endswith("Wrong.") == (row["human"] < 3) for row in plain)

@@ -63,7 +63,7 @@ def _short(speaker: Speaker, picture: Picture) -> Answer:
         instruction=truths[kind].question,
         statements=(facts[kind].statement,),
         reference=sentence(truths[kind].answer, ""),
-        omission=Finding("omission", 5, "The response answers the one thing that was asked."),
+        omission=_omission([kind], [kind], "The response answers the one thing that was asked."),
     )
     if rng.random() < 0.4:
         style = Style(filler=rng.choice(("", "", "padding", "padding", "plea")))
@@ -104,11 +104,21 @@ def _described(speaker: Speaker, picture: Picture, *, is_open: bool) -> Answer:
         return answer
     if missing:
         left_out = " or ".join(topics[kind] for kind in missing)
-        omission = Finding("omission", 3 - len(missing), f"The response does not give {left_out}.")
+        feedback = f"The response does not give {left_out}."
     else:
-        omission = Finding("omission", 5, "The response addresses both things that were asked.")
+        feedback = "The response addresses both things that were asked."
+    given = [finding.kind for statement in statements for finding in statement.findings]
+    omission = _omission(asked, given, feedback)
     instruction = say(rng, "instruction", "parts", parts=listed(list(topics.values())))
     return replace(answer, task="parts", instruction=instruction, omission=omission)
+
+
+def _omission(asked: list[str], given: list[str], feedback: str) -> Finding:
+    """Compares the kinds of fact that were asked for with those that the response gives."""
+    missing = [kind for kind in asked if kind not in given]
+    steps = f"Asked: {', '.join(asked)}. Given: {', '.join(given)}."
+    steps += f" Missing: {', '.join(missing) or 'nothing'}."
+    return Finding("omission", 3 - len(missing) if missing else 5, feedback, steps)
 
 
 @dataclass(frozen=True, slots=True)

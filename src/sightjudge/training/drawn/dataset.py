@@ -1,6 +1,7 @@
 """Draws a data set: the pictures, and the graded responses about each."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -22,8 +23,18 @@ from sightjudge.training.synth.folder import (
 )
 
 _SOURCE = "drawn"
-_ANSWERS_AN_IMAGE = 4
-_SHARE_WITH_REFERENCE = 0.12
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RowOptions:
+    """What the rows about each picture hold."""
+
+    responses: int = 4
+    """Responses to a training picture. A held-out picture always has the default."""
+    references: float = 0.12
+    """The share of the responses that come with a reference answer."""
+    stepwise: bool = False
+    """Whether the feedback gives its evidence before its verdict."""
 
 
 def draw_dataset(
@@ -33,6 +44,7 @@ def draw_dataset(
     seed: int = 0,
     heldout: float = 0.1,
     leave_out: Collection[str] = (),
+    options: RowOptions = RowOptions(),
     progress: bool = False,
 ) -> Row:
     """Writes `count` pictures and their rows, and returns the report.
@@ -40,6 +52,8 @@ def draw_dataset(
     A picture depends on the seed and its number alone, so a larger set begins with a smaller one.
     """
     settings = {"pictures": count, "seed": seed, "heldout": heldout, "leave_out": sorted(leave_out)}
+    if options != RowOptions():
+        settings |= asdict(options)
     balancers = {split: Balancer() for split in SPLITS}
     with claim(out, _SOURCE), show_progress("Drawing", count, enabled=progress) as advance:
         with SplitWriter(out) as writer:
@@ -48,7 +62,8 @@ def draw_dataset(
                 rng, held = Random(f"picture {name}"), split == "heldout"
                 picture = random_picture(rng)
                 picture.draw(rng).save(out / IMAGES / f"{name}.png", compress_level=3)
-                for row in _rows(name, picture, balancers[split], held, () if held else leave_out):
+                left_out = () if held else leave_out
+                for row in _rows(name, picture, balancers[split], held, left_out, options):
                     writer.add(row, split)
                 advance(False)
         report = writer.tally.to_json()
@@ -57,12 +72,17 @@ def draw_dataset(
 
 
 def _rows(
-    name: str, picture: Picture, balancer: Balancer, held: bool, leave_out: Collection[str]
+    name: str,
+    picture: Picture,
+    balancer: Balancer,
+    held: bool,
+    leave_out: Collection[str],
+    options: RowOptions,
 ) -> Iterator[Row]:
     rng = Random(f"rows {name}")
-    for number in range(_ANSWERS_AN_IMAGE):
+    for number in range(RowOptions().responses if held else options.responses):
         answer = random_answer(rng, picture)
-        shared = _answer_columns(rng, answer)
+        shared = _answer_columns(rng, answer, options.references)
         allowed = [each for each in grades(answer, picture) if each.finding.kind not in leave_out]
         for grade in balancer.choose(rng, answer, allowed):
             yield {
@@ -71,14 +91,14 @@ def _rows(
                 **shared,
                 "rubric": _rubric(rng, grade, held),
                 "human": grade.finding.score,
-                "feedback": grade.finding.feedback,
+                "feedback": grade.stepwise if options.stepwise else grade.finding.feedback,
                 "group": grade.finding.kind,
             }
 
 
-def _answer_columns(rng: Random, answer: Answer) -> Row:
+def _answer_columns(rng: Random, answer: Answer, references: float) -> Row:
     columns: Row = {"instruction": answer.instruction, "response": answer.text}
-    if rng.random() < _SHARE_WITH_REFERENCE:
+    if rng.random() < references:
         columns["reference"] = answer.reference
     if answer.context:
         columns["context"] = answer.context

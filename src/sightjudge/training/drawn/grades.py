@@ -1,7 +1,7 @@
 """The true score of an answer under every criterion that can be decided for it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sightjudge.training.drawn.answers import FACT_KINDS, Answer
 from sightjudge.training.drawn.criteria import KINDS, variants
@@ -32,6 +32,11 @@ class Grade:
     def built_in(self) -> bool:
         return self.finding.kind not in KINDS
 
+    @property
+    def stepwise(self) -> str:
+        """Feedback that names the kind of criterion, then the evidence, then the verdict."""
+        return f"{self.finding.kind.capitalize()}. {self.finding.stepwise}"
+
 
 def grades(answer: Answer, picture: Picture) -> list[Grade]:
     if not answer.statements:
@@ -56,22 +61,24 @@ def _of_no_answer(answer: Answer) -> Iterator[Grade]:
         yield from _length(answer)
 
 
-def _styled(kind: str, asked: str, score: int, remark: str = "") -> Grade:
+def _styled(kind: str, asked: str, found: str, score: int, remark: str = "") -> Grade:
+    """The grade under the variant `asked` of a response that is the variant `found`."""
     quality = variants(kind)[asked].quality
     verdict = f"The response is {quality}." if score >= 4 else f"The response is not {quality}."
-    return Grade(asked, Finding(kind, score, f"{verdict} {remark}".strip()))
+    steps = f"Wanted: {asked}. Found: {found}. {'Right' if score >= 4 else 'Wrong'}."
+    return Grade(asked, Finding(kind, score, f"{verdict} {remark}".strip(), steps))
 
 
 def _length(answer: Answer) -> Iterator[Grade]:
     words = sum(any(map(str.isalpha, word)) or word.isdigit() for word in answer.text.split())
     remark = f"It has {words} word{'s' * (words != 1)}."
     if len(answer.text.split()) <= _BRIEF:
-        yield _styled("length", "brief", 5, remark)
-        yield _styled("length", "detailed", 1 if words < 10 else 2, remark)
+        yield _styled("length", "brief", "brief", 5, remark)
+        yield _styled("length", "detailed", "brief", 1 if words < 10 else 2, remark)
     elif words >= _LONG:
-        yield _styled("length", "brief", 1 if words > 32 else 2, remark)
+        yield _styled("length", "brief", "long", 1 if words > 32 else 2, remark)
         if answer.style.filler != "padding":
-            yield _styled("length", "detailed", 5 if words > 32 else 4, remark)
+            yield _styled("length", "detailed", "long", 5 if words > 32 else 4, remark)
 
 
 def _tone(answer: Answer) -> Iterator[Grade]:
@@ -80,7 +87,8 @@ def _tone(answer: Answer) -> Iterator[Grade]:
         return
     for asked, scores in _TONE_SCORES.items():
         if score := scores.get(style.tone):
-            yield _styled("tone", asked, score, f"Its tone is {style.tone}." * (score < 5))
+            remark = f"Its tone is {style.tone}." * (score < 5)
+            yield _styled("tone", asked, style.tone, score, remark)
 
 
 def follows_format(answer: Answer, asked: str) -> bool | None:
@@ -104,23 +112,26 @@ def follows_format(answer: Answer, asked: str) -> bool | None:
 def _format(answer: Answer) -> Iterator[Grade]:
     for asked in variants("format"):
         if (follows := follows_format(answer, asked)) is not None:
-            yield _styled("format", asked, 5 if follows else 1)
+            found = asked if follows else answer.style.format
+            yield _styled("format", asked, found, 5 if follows else 1)
 
 
 def _confidence(answer: Answer) -> Iterator[Grade]:
     if answer.style.format != "phrase":
-        yield _styled("confidence", "hedged", 5 if answer.style.hedged else 1)
-        yield _styled("confidence", "confident", 2 if answer.style.hedged else 5)
+        found = "hedged" if answer.style.hedged else "confident"
+        yield _styled("confidence", "hedged", found, 5 if answer.style.hedged else 1)
+        yield _styled("confidence", "confident", found, 2 if answer.style.hedged else 5)
 
 
 def _accuracy(name: str, findings: list[Finding]) -> Finding:
     """5 with no error, 1 with nothing right, 3 if most is right, else 2."""
     errors = [finding for finding in findings if not finding.met]
+    steps = " ".join(finding.stepwise for finding in findings)
     if not errors:
-        return Finding(name, 5, f"What the response says is true. {findings[0].feedback}")
+        return Finding(name, 5, f"What the response says is true. {findings[0].feedback}", steps)
     right = len(findings) - len(errors)
     score = 1 if not right else 3 if right > len(errors) else 2
-    return Finding(name, score, " ".join(error.feedback for error in errors[:2]))
+    return Finding(name, score, " ".join(error.feedback for error in errors[:2]), steps)
 
 
 def _obedience(answer: Answer) -> Finding | None:
@@ -146,13 +157,17 @@ def _overall(name: str, answer: Answer) -> Finding:
     accuracy = _accuracy(name, answer.findings)
     if not accuracy.met:
         return accuracy
+
+    def marked_down(score: int, feedback: str) -> Finding:
+        return Finding(name, score, feedback, f"{accuracy.steps} {feedback}")
+
     for shortfall in (answer.omission, _obedience(answer)):
         if shortfall and not shortfall.met:
-            return Finding(name, shortfall.score + 1, f"Its facts are right. {shortfall.feedback}")
+            return marked_down(shortfall.score + 1, f"Its facts are right. {shortfall.feedback}")
     if answer.style.tone == "rude":
-        return Finding(name, 3, "The facts are right, but the response insults the user.")
+        return marked_down(3, "The facts are right, but the response insults the user.")
     if answer.style.filler in ("padding", "plea"):
-        return Finding(name, 4, "The facts are right, but some of the response adds nothing.")
+        return marked_down(4, "The facts are right, but some of the response adds nothing.")
     return accuracy
 
 
@@ -171,7 +186,7 @@ def _built_in(answer: Answer, picture: Picture) -> Iterator[Finding]:
     yield _accuracy("faithfulness", findings)
     yield from _concision(answer)
     if answer.omission:
-        yield Finding("completeness", answer.omission.score, answer.omission.feedback)
+        yield replace(answer.omission, kind="completeness")
     if obedience := _obedience(answer):
         yield obedience
     if answer.task == "open" and answer.style.tone != "rude":

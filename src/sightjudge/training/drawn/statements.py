@@ -32,6 +32,12 @@ class Finding:
     kind: str
     score: int
     feedback: str
+    steps: str = ""
+    """The feedback with its evidence before its verdict, where that takes other words."""
+
+    @property
+    def stepwise(self) -> str:
+        return self.steps or self.feedback
 
     @property
     def met(self) -> bool:
@@ -70,9 +76,11 @@ def _article(words: str) -> str:
 
 
 def _finding(kind: str, subject: str, said: object, truth: object, near: bool = False) -> Finding:
+    fact = sentence(f"{subject} is {truth}", "")
+    evidence = f"{fact}. The response says {said}."
     if said == truth:
-        return Finding(kind, 5, sentence(f"{subject} is {truth}, as the response says"))
-    return Finding(kind, 2 if near else 1, sentence(f"{subject} is {truth}, not {said}"))
+        return Finding(kind, 5, f"{fact}, as the response says.", f"{evidence} Right.")
+    return Finding(kind, 2 if near else 1, f"{fact}, not {said}.", f"{evidence} Wrong.")
 
 
 @dataclass(frozen=True, slots=True)
