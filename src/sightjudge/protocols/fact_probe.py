@@ -29,6 +29,9 @@ _WHY_UNCHECKED = {
     "unread": "too long",
 }
 _SHOWN_WHEN_MET = ("answer", "reference", "likeness", "style", "omission")
+_POINTS = 4
+_MOST_OF_ERRORS = 0.95
+"""Some of the score is left, so that the doubt still orders the worst responses."""
 _LONGEST_QUOTE = 160
 
 
@@ -53,14 +56,17 @@ class Observation:
         return [heads.support(name, answer) for _, name, answer in self.facts]
 
     def faults(self, heads: Heads) -> list[Fault]:
-        """The facts cost their mean doubt, and each that is not supported costs more."""
+        """The facts cost their mean doubt, and each clear error up to a point more."""
         supports, setting = self.supports(heads), self.plan.setting
         faults = [(finding.penalty, 1 - finding.support) for finding in self.plan.findings]
         if self.plan.whole:
             faults.append((setting, 1 - supports.pop()))
         if supports:
             faults.append((f"{setting} doubt", 1 - fmean(supports)))
-        return faults + [(f"{setting} error", 1 - 2 * each) for each in supports if each < 0.5]
+            errors = sum(1 - 2 * each for each in supports if each < 0.5)
+            share = errors / min(len(supports), _POINTS)
+            faults.append((f"{setting} error", min(share, _MOST_OF_ERRORS)))
+        return faults
 
     def for_rubric(self, heads: Heads) -> Answer:
         """What a rubric's own head is given: the quality by the shared heads, and the state."""

@@ -21,7 +21,7 @@ Fault = tuple[str, float]
 _SETTINGS = ("caption", "short", "long", "narrow", "referenced")
 USUAL_WEIGHTS = {
     **{f"{setting} doubt": 0.5 for setting in _SETTINGS},
-    **{f"{setting} error": 0.4 for setting in _SETTINGS},
+    **{f"{setting} error": 0.8 for setting in _SETTINGS},
     "caption": 1.0,
     "short": 0.5,
     "answer": 1.0,
