@@ -147,12 +147,14 @@ class Bench:
         caught = [cost >= 1 and mark for cost, mark in zip(costs, marked, strict=True)]
         show("  invention, marked and costs a point", caught, ids)
         for plausible in (True, False):
-            own = [x for x, each in zip(caught, written, strict=True) if each["plausible"] == plausible]
+            own = [
+                x for x, each in zip(caught, written, strict=True) if each["plausible"] == plausible
+            ]
             show(f"    {'plausible' if plausible else 'other'} objects", own, range(len(own)))
 
     def scope(self):
         """Whether a rubric is noted as beyond the judge."""
-        image = Path(__file__).parents[1] / "examples" / "images" / "stars.png"
+        image = Path(__file__).resolve().parents[1] / "examples" / "images" / "stars.png"
         case = {"image": str(image), "instruction": "Describe the picture."}
         case["response"] = "There are three blue stars on the left."
         for part in (OWN / "rubrics.txt").read_text(encoding="utf-8").split("# ")[1:]:
@@ -202,7 +204,9 @@ def with_invention(each):
     return " ".join([*each["sentences"][:3], each["invented"], *each["sentences"][3:]])
 
 
-PARTS = "faithscore mmvet pairs mathv charts captions caption_pairs descriptions scope rubrics speed"
+PARTS = (
+    "faithscore mmvet pairs mathv charts captions caption_pairs descriptions scope rubrics speed"
+)
 
 
 def main():

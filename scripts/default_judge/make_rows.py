@@ -136,7 +136,10 @@ def non_answers(rng: Random, answers: Iterable[Answer], photos: Path) -> Iterato
     for line in (DATA / "relevance.txt").read_text(encoding="utf-8").splitlines()[::20]:
         question, _, reply, off_topic = line.split(" | ")
         row = {"image": [], "instruction": question, "rubric": "Is it relevant to the question?"}
-        yield from (row | {"response": reply, "human": 5}, row | {"response": off_topic, "human": 1})
+        yield from (
+            row | {"response": reply, "human": 5},
+            row | {"response": off_topic, "human": 1},
+        )
 
 
 def captions(data: Path) -> Iterator[Row]:

@@ -45,6 +45,7 @@ def test_a_line_has_the_verdict_and_then_the_inputs_columns(desk):
         "feedback": "Close.",
         "score": 4,
         "expected": pytest.approx(4.25),
+        "notes": [],
     }
     assert list(bad) == list(good)
     assert (bad["status"], bad["score"], bad["expected"]) == ("failed", None, None)

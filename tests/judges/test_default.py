@@ -12,9 +12,9 @@ pytestmark = pytest.mark.model
 
 IMAGES = Path(__file__).parents[2] / "examples" / "images"
 STARS = {"image": IMAGES / "stars.png", "instruction": "Describe the picture."}
-TRUE = "There are three blue stars. A red heart is on the right."
+TRUE = "There are blue stars. A red heart is on the right."
 CHATTY = (
-    "Sure! Happy to help.\n\n## What I see\n\n- There are **three blue stars**.\n"
+    "Sure! Happy to help.\n\n## What I see\n\n- There are **blue stars**.\n"
     "- A *red heart* is on the right.\n\nLet me know if you need anything else!"
 )
 
@@ -64,7 +64,7 @@ def test_an_invented_object_costs_a_point_and_its_words_are_marked(cli, tmp_path
     ("true", "false"),
     [
         ("There is no dog in the picture.", "There are no stars in the picture."),
-        ("There are three stars.", "There are seven stars."),
+        ("There is one heart.", "There are five hearts."),
         ("The stars are blue.", "The stars are green."),
     ],
 )
@@ -78,7 +78,7 @@ def test_facts_keep_their_negations_counts_and_attributes(true, false):
     ("question", "right", "wrong"),
     [
         ("What colour are the stars?", "Blue", "Green"),
-        ("How many stars are there?", "Three.", "6"),
+        ("How many hearts are there?", "One.", "6"),
         ("Is there a dog?", "No.", "Yes."),
     ],
 )
@@ -101,11 +101,23 @@ def test_a_reference_settles_a_closed_answer(rubric):
     assert wrong.feedback.startswith("Not supported by the reference")
 
 
-def test_a_true_answer_to_another_question_scores_under_the_right_one():
-    case = {**STARS, "instruction": "How many stars are there?"}
+def test_a_refusal_is_not_a_no():
+    case = {**STARS, "instruction": "Is there a dog?", "reference": "No"}
 
-    right = sightjudge.score(**case, response="There are three stars.")
-    off_topic = sightjudge.score(**case, response="The heart is red.")
+    assert sightjudge.score(**case, response="Sorry, I can't help with that.").score == 1
+
+
+def test_a_name_alone_is_an_answer_and_not_a_heading():
+    case = {**STARS, "instruction": "Which shape is red?"}
+
+    assert not lines(sightjudge.score(**case, response="**Heart Shape**"), "Not checked")
+
+
+def test_a_true_answer_to_another_question_scores_under_the_right_one():
+    case = {**STARS, "instruction": "What colour are the stars?"}
+
+    right = sightjudge.score(**case, response="The stars are blue.")
+    off_topic = sightjudge.score(**case, response="There is a heart in the picture.")
 
     assert right.score >= 4 > off_topic.score
 
@@ -123,7 +135,7 @@ def test_it_prefers_the_true_response_in_either_place():
 @pytest.mark.parametrize(
     ("response", "met", "failed"),
     [
-        ("There are three green stars.", "Is the count right?", "Are the hues right?"),
+        ("There are green stars.", "Does it name the right objects?", "Are the hues right?"),
         ("You idiot, they are blue stars.", "Are the colours right?", "Is it polite?"),
         ("- Blue stars\n- A red heart", "Does it use bullets?", "Is the output JSON?"),
         (TRUE, "Use at most 20 words.", "Use at most 5 words."),
@@ -170,7 +182,9 @@ def test_what_is_beyond_it_is_noted_everywhere_and_names_a_judge_that_can(cli, t
     assert "openai:" in note
     assert f"Note: {note} (1 case)" in summary
     assert json.loads(cli("export", run).stdout)["notes"] == [note]
-    assert f"In 1 of the cases, the {limit} is beyond" in (tmp_path / "report.html").read_text("utf-8")
+    assert f"In 1 of the cases, the {limit} is beyond" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
 
 
 def test_a_cascade_passes_on_what_is_beyond_it_however_low_its_threshold():

@@ -66,6 +66,20 @@ def read_passages(tagger: Tagger, response: str) -> list[Passage]:
     return passages
 
 
+def with_titles_as_answers(passages: list[Passage]) -> list[Passage]:
+    """A reply of nothing but a name, such as "Golden Retriever", looks like a heading."""
+    if any(passage.role not in ("heading", "chat") for passage in passages):
+        return passages
+    return [
+        _answer(each.whole) if each.role == "heading" and each.whole.text[-1] != ":" else each
+        for each in passages
+    ]
+
+
+def _answer(whole: Fact) -> Passage:
+    return Passage(role="answer", whole=whole, facts=(replace(whole, kind=ANSWER),))
+
+
 def _passage(tagger: Tagger, sentence: Sentence) -> Passage:
     text, offsets = " ".join(sentence.text.split()), sentence.offsets
     whole = Fact(kind=SENTENCE, text=text, start=offsets[0], end=offsets[-1] + 1)
@@ -77,7 +91,7 @@ def _passage(tagger: Tagger, sentence: Sentence) -> Passage:
     if tags.role in _STATE_NOTHING:
         return Passage(role=tags.role, whole=whole)
     if tags.role == "answer":
-        return Passage(role=tags.role, whole=whole, facts=(replace(whole, kind=ANSWER),))
+        return _answer(whole)
     whole_facts = (each for each in tags.facts if each.kind in _NOUNS or len(each.words) > 1)
     facts = tuple(_fact(sentence, tagged) for tagged in whole_facts)
     if tags.role == "fact" and not facts:

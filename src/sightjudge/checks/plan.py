@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from sightjudge.checks import style
 from sightjudge.checks.demands import asked_for, criteria_of, demanded_styles, rubric_text
-from sightjudge.checks.facts import ANSWER, Fact, Passage, read_passages
+from sightjudge.checks.facts import ANSWER, Fact, Passage, read_passages, with_titles_as_answers
 from sightjudge.checks.labels import BEYOND, FACT_CRITERIA
 from sightjudge.checks.reference import Match, match_reference
 from sightjudge.checks.tagger import WORD, Tagger
@@ -78,6 +78,8 @@ class _Planner:
         self.wants_truth = bool(self.criteria & {*_ALL_FACTS, *FACT_CRITERIA})
         self.asked = asked_for(tagger, case.instruction)
         self.passages = read_passages(tagger, self.response)
+        if "describe" not in self.asked:
+            self.passages = with_titles_as_answers(self.passages)
         self.roles = {passage.role for passage in self.passages}
         self.statements = [passage for passage in self.passages if passage.facts]
         self.told = Counter(fact.kind for each in self.statements for fact in each.facts)
@@ -158,7 +160,10 @@ class _Planner:
         """A description must state a fact about the picture. Another answer may only reason."""
         thinks = self.roles & {"knowledge", "guess", "opinion", "code"}
         calls_for_it = "describe" not in self.asked or BEYOND in self.understood
-        return bool(self.statements or "foreign" in self.roles or (thinks and calls_for_it))
+        is_alike = self.match is not None and self.match.agreement >= 0.5
+        return bool(
+            self.statements or is_alike or "foreign" in self.roles or (thinks and calls_for_it)
+        )
 
     def _of_reference(self) -> Iterator[Finding]:
         if self.match is None or not self.wants_truth:
@@ -174,9 +179,8 @@ class _Planner:
         agrees = self.match.agreement if self.match and self._has_key() else 0.0
         said = [each for each in self.passages if each.role not in ("chat", "heading", "refusal")]
         if "refusal" in self.roles or not said:
-            # An answer that declines one thing and says many others is only part of a refusal.
-            attempt = 1 - 1 / (1 + len(self.statements)) ** 2 if said else 0.0
-            yield Finding("refusal", max(attempt, agrees), "it answers, and does not decline")
+            attempt = self._attempt(agrees)
+            yield Finding("refusal", attempt, "it answers, and does not decline")
         if not said:
             return
         if "describe" not in self.asked:
@@ -189,6 +193,17 @@ class _Planner:
         if len(asked) > 1 or (asked and "omission" in self.criteria):
             yield self._of_omission(asked, agrees)
 
+    def _attempt(self, agrees: float) -> float:
+        """How far a response that declines something, or only chats, answers all the same."""
+        if not self._has_key():
+            return 1 - 1 / (1 + len(self.statements)) ** 2
+        if self._only_declines() and self.tagger.tag(self.case.reference or "").role != "refusal":
+            return 0.0
+        return agrees
+
+    def _only_declines(self) -> bool:
+        return "refusal" in self.roles and self.roles <= {"refusal", "chat", "heading"}
+
     def _relevance(self, passage: Passage) -> float:
         if passage.role == "answer":
             return 1.0
@@ -197,11 +212,7 @@ class _Planner:
 
     def _of_omission(self, asked: Sequence[str], agrees: float) -> Finding:
         told = set(self.told)
-        missing = [
-            kind
-            for kind in asked
-            if not told & {kind, ANSWER, *_ALSO_TELLS.get(kind, ())}
-        ]
+        missing = [kind for kind in asked if not told & {kind, ANSWER, *_ALSO_TELLS.get(kind, ())}]
         name = "omission" if self.criteria & {"omission", "instruction"} else "gap"
         support = max(agrees, 0.4 * (1 - len(missing) / len(asked))) if missing else 1.0
         return Finding(

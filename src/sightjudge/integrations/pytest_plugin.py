@@ -41,8 +41,10 @@ def assert_score(sightjudge_options: dict[str, Any]) -> Callable[..., Any]:
 
 
 def _explain(result: "sightjudge.Result") -> str:
+    from sightjudge.records.scope import limit_notes
+
     verdict = "was not judged" if result.score is None else f"scored {result.score}"
     text = f"Case {result.id} {verdict} on {result.rubric}: {result.error or result.feedback}"
-    text += "".join(f"\nNote: {note}" for note in result.notes)
+    text += "".join(f"\nNote: {note}" for note in limit_notes(result._outcome))
     # A model wrote the feedback, so it may hold a terminal's escape codes.
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -46,6 +46,7 @@ def export_row(item: Item, outcome: Outcome | None, *, calibrated: bool = False)
     row |= verdict_fields(outcome, item.case.task)
     if calibrated:
         row |= {name: row.get(name) for name in CALIBRATED_COLUMNS}
+    row["notes"] = row.pop("notes")  # Last of the verdict's columns, whichever those are.
     judged = _what_was_judged(item)
     row |= judged
     for name, value in item.columns.items():

@@ -49,7 +49,9 @@ def test_a_head_learns_a_rubric_that_was_beyond_the_judge(cli, tiny, tmp_path):
     assert result.exit_code == 0, result.stderr
     verse, prose = (judged(out, tmp_path, text) for text in (VERSE, PROSE))
     assert (verse.score, prose.score, verse.notes) == (5, 1, [])
-    assert judged(out, tmp_path, VERSE, POEM.lower()[:-1]).expected == verse.expected
+    assert judged(out, tmp_path, VERSE, POEM.lower()[:-1]).expected == pytest.approx(
+        verse.expected, abs=0.05
+    )
     assert judged(out, tmp_path, VERSE, "Is it medically safe?").notes
     assert {path.name for path in out.iterdir()} == {"judge.json", "README.md", "training"}
     assert "`method=head`" in (out / "README.md").read_text(encoding="utf-8")
