@@ -3,7 +3,7 @@
 Run: python benchmarks/embedded.py $SIGHTJUDGE_TEST_DATA/flickr8k/expert.dev.jsonl
 
 The baseline asks one short yes/no question a case and rubric with `generate`, in fp32. Ours is a
-whole `score` run with `--judge default-v1`, claims included, with the cache of replies off. Both use
+whole `score` run with `default-v1`, claims included, with the cache of replies off. Both use
 one 512-pixel tile, and leave loading out. Each measurement has a new process, so none is helped
 by the caches or the settings of another.
 """

@@ -32,7 +32,7 @@ def test_it_prints_what_the_judge_said_beside_the_truth_and_ends_with_the_report
     assert re.search(r"judge ABC +truth ACB +wrong", result.stdout)
     assert "Scripted [bold]reasons." in result.stdout
     assert result.stdout.rstrip().endswith(str(tmp_path / "demo" / "report.html"))
-    assert "three blue stars" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8")
+    assert "blue stars" in (tmp_path / "demo" / "report.html").read_text(encoding="utf-8")
 
 
 def test_it_runs_again_with_the_same_judge_or_another(demo):

@@ -11,6 +11,7 @@ from sightjudge.runs.folder import Result
 
 OWN_RUBRICS = "each case's own rubric"
 Key = TypeVar("Key")
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -108,9 +109,9 @@ def clusters(rows: Sequence[Judged]) -> list[Hashable]:
     return [index if row.image is None else row.image for index, row in enumerate(rows)]
 
 
-def split(rows: Iterable[Judged], key: Callable[[Judged], Key | None]) -> dict[Key, list[Judged]]:
+def split(rows: Iterable[Row], key: Callable[[Row], Key | None]) -> dict[Key, list[Row]]:
     """The rows by `key`, in order of appearance, without those whose key is None."""
-    parts: dict[Key, list[Judged]] = {}
+    parts: dict[Key, list[Row]] = {}
     for row in rows:
         if (value := key(row)) is not None:
             parts.setdefault(value, []).append(row)

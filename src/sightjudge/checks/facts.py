@@ -31,6 +31,8 @@ class Fact:
     start: int
     end: int
     """With `start`, the words of the response to mark if it is wrong."""
+    sentence: int = 0
+    """Where its sentence begins."""
     focus: int = 0
     """Which word of `text` is wrong if the fact is."""
 
@@ -82,7 +84,9 @@ def _answer(whole: Fact) -> Passage:
 
 def _passage(tagger: Tagger, sentence: Sentence) -> Passage:
     text, offsets = " ".join(sentence.text.split()), sentence.offsets
-    whole = Fact(kind=SENTENCE, text=text, start=offsets[0], end=offsets[-1] + 1)
+    whole = Fact(
+        kind=SENTENCE, text=text, start=offsets[0], end=offsets[-1] + 1, sentence=offsets[0]
+    )
     if sentence.block == "code":
         return Passage(role="code", whole=whole)
     if sentence.block == "heading" and len(WORD.findall(text)) <= _LONGEST_TITLE:
@@ -108,6 +112,7 @@ def _fact(sentence: Sentence, tagged: TaggedFact) -> Fact:
         text=" ".join(sentence.text[slice(*word)] for word in tagged.words),
         start=sentence.offsets[start],
         end=sentence.offsets[end - 1] + 1,
+        sentence=sentence.offsets[0],
         focus=tagged.focus,
     )
 

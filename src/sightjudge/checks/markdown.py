@@ -134,7 +134,7 @@ def _aligned(pieces: Iterable[str], source: str, origin: int) -> tuple[str, tupl
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
-    """A label before a whole sentence, as in `Setting: The room is lit by a lamp.`, stands apart."""
+    """A label before a whole sentence, as in `Setting: The room is lit by lamps`, stands apart."""
     for start, end in sentence_spans(text):
         if label := _LABEL.match(text, start, end):
             yield start, label.end()

@@ -53,8 +53,8 @@ class Plan:
     whole: Fact | None
     """A response of one short statement is also checked as it stands."""
     setting: str
-    """Which weights the facts count with: `caption` or `short` beside `whole`, `referenced` beside a
-    reference answer, `narrow` for a lone fact or one kind of fact, and else `long`."""
+    """Which weights the facts count with: `caption` or `short` beside `whole`, `referenced` beside
+    a reference answer, `narrow` for a lone fact or one kind of fact, and else `long`."""
     findings: tuple[Finding, ...]
     unchecked: tuple[Passage, ...]
     asked: frozenset[str]

@@ -23,6 +23,8 @@ WORD = re.compile(r"[$\u20ac\u00a3]?\w+(?:[-'\u2019.,:/]\w+)*%?")
 _WORD_OR_MARK = re.compile(rf"{WORD.pattern}|[^\s\ud800-\udfff]")
 _LONGEST_TEXT = 2000
 _QUESTION_WORDS = 48
+_SURE_OF_A_STATEMENT = 0.9
+"""Under this, a sentence in which no fact was found takes its next likeliest role."""
 _REMEMBERED = 8192
 
 
@@ -82,7 +84,10 @@ class Tagger:
             places = [i for i, inside in enumerate(row) if i == focus or (inside and is_word[i])]
             spans = tuple(matches[place].span() for place in places)
             facts.append(TaggedFact(kind=KINDS[kind], words=spans, focus=places.index(focus)))
-        return Tags(role=ROLES[int(heads.texts["role"](pooled).argmax())], facts=tuple(facts))
+        roles = heads.texts["role"](pooled).softmax(0)
+        if not facts and roles[ROLES.index("fact")] < _SURE_OF_A_STATEMENT:
+            roles[ROLES.index("fact")] = 0
+        return Tags(role=ROLES[int(roles.argmax())], facts=tuple(facts))
 
     def _classify(self, head: str, text: str, question: str = "") -> Mapping[str, float]:
         """The probability of each label of one of `HEADS`."""

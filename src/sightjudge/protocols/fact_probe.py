@@ -1,5 +1,6 @@
 """`probe` for a judge with heads: it asks about short facts, and settles the rest from the text."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -29,7 +30,7 @@ _WHY_UNCHECKED = {
     "unread": "too long",
 }
 _SHOWN_WHEN_MET = ("answer", "reference", "likeness", "style", "omission")
-_POINTS = 4
+_POINTS, _POINTS_A_SENTENCE = 4, 2
 _MOST_OF_ERRORS = 0.95
 """Some of the score is left, so that the doubt still orders the worst responses."""
 _LONGEST_QUOTE = 160
@@ -63,10 +64,17 @@ class Observation:
             faults.append((setting, 1 - supports.pop()))
         if supports:
             faults.append((f"{setting} doubt", 1 - fmean(supports)))
-            errors = sum(1 - 2 * each for each in supports if each < 0.5)
-            share = errors / min(len(supports), _POINTS)
+            share = self._errors(supports) / min(len(supports), _POINTS)
             faults.append((f"{setting} error", min(share, _MOST_OF_ERRORS)))
         return faults
+
+    def _errors(self, supports: Sequence[float]) -> float:
+        """One invented thing makes several facts false, so a sentence costs only so much."""
+        by_sentence: defaultdict[int, float] = defaultdict(float)
+        for (fact, _, _), support in zip(self.facts, supports, strict=False):
+            by_sentence[fact.sentence] += max(0.0, 1 - 2 * support)
+        most = max(_POINTS_A_SENTENCE, _POINTS / len(by_sentence))
+        return sum(min(errors, most) for errors in by_sentence.values())
 
     def for_rubric(self, heads: Heads) -> Answer:
         """What a rubric's own head is given: the quality by the shared heads, and the state."""

@@ -29,7 +29,8 @@ class PlainPath:
             yield question, self._weigh(question) if question.choices else self._write(question)
 
     def _weigh(self, question: Question) -> Reply:
-        replies, states = [], []
+        replies: list[Reply] = []
+        states: list[torch.Tensor] = []
 
         def read(logits: torch.Tensor) -> int:
             chosen = logits[list(question.choices)]

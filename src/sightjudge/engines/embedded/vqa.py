@@ -36,7 +36,8 @@ class _ImageAttention(torch.nn.Module):
 
     def forward(self, hidden_states: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, None]:
         queries = self._by_head(self.query(hidden_states))
-        output = torch.nn.functional.scaled_dot_product_attention(queries, *self._seen)
+        keys, values = self._seen
+        output = torch.nn.functional.scaled_dot_product_attention(queries, keys, values)
         return output[0].transpose(0, 1).reshape(hidden_states.shape), None
 
     def _by_head(self, rows: torch.Tensor) -> torch.Tensor:

@@ -12,7 +12,7 @@ LONG_ANSWERS = (
                 5,
                 "Sure! Here's what I can see:\n\n"
                 "## Shapes\n"
-                "- There are **three blue stars** on the left.\n"
+                "- There are **blue stars** on the left.\n"
                 "- A **red heart** is on the right.\n\n"
                 "The overall effect is cheerful, and it might come from a children's book. "
                 "Let me know if you'd like more detail!",
@@ -26,7 +26,7 @@ LONG_ANSWERS = (
             (
                 3,
                 "Great question! Let me walk you through it.\n\n"
-                "1. The picture shows three blue stars.\n"
+                "1. The picture shows blue stars.\n"
                 "2. Beside them is a red heart.\n"
                 "3. A small cat sleeps in the corner.\n\n"
                 "Stars and hearts are among the most popular symbols in the world.",
@@ -49,7 +49,7 @@ LONG_ANSWERS = (
             (
                 1,
                 'This is a pie chart titled "Annual Revenue". Europe has the highest value, at '
-                "95%, and Asia has a value of 12%. Companies use such charts to plan their budgets.",
+                "95%, and Asia has a value of 12%. Companies use such charts to plan budgets.",
             ),
             (
                 3,

@@ -130,7 +130,7 @@ def _lesson(item: Item, score: float) -> Lesson:
 
 def _claim_labels(item: Item, score: float) -> dict[str, bool]:
     """The row's own labels, or else what a very high or very low score for facts implies."""
-    own = {}
+    own: dict[str, bool] = {}
     for listed, marks in _CLAIM_COLUMNS.items():
         texts, wrong = item.columns.get(listed), item.columns.get(marks)
         if not (isinstance(texts, list) and isinstance(wrong, list)):

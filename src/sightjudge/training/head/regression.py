@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from sightjudge.analysis.bootstrap import Floats, encode
+from sightjudge.analysis.bootstrap import Codes, Floats, encode
 from sightjudge.protocols.heads import Answer, Head
 
 _FOLDS = 5
@@ -44,7 +44,7 @@ def _odds(answers: Sequence[Answer]) -> Floats:
 
 
 def _cross_validated(
-    odds: Floats, states: Floats, shares: Floats, folds: Floats, penalty: float
+    odds: Floats, states: Floats, shares: Floats, folds: Codes, penalty: float
 ) -> Floats:
     predicted = odds.copy()
     for fold in np.unique(folds) if folds.any() else ():
