@@ -10,6 +10,7 @@ from sightjudge.checks.demands import asked_for, criteria_of, demanded_styles, r
 from sightjudge.checks.facts import ANSWER, Fact, Passage, read_passages, with_titles_as_answers
 from sightjudge.checks.labels import BEYOND, FACT_CRITERIA
 from sightjudge.checks.reference import Match, match_reference
+from sightjudge.checks.reference.text import words as content_words
 from sightjudge.checks.tagger import WORD, Tagger
 from sightjudge.records import Case
 
@@ -26,6 +27,16 @@ _ALSO_TELLS = {
     "text": ("value",),
     "value": ("text", "count"),
 }
+_ANSWERED_BY = {
+    **{kind: (kind, *_ALSO_TELLS.get(kind, ())) for kind in FACT_CRITERIA if kind != "object"},
+    "action": ("relation", "attribute"),
+    "yesno": ("absent",),
+}
+_SURELY_TAGGED = (["colour"], ["count"])
+"""What a question may ask for alone, and be taken as unanswered where no such fact is found."""
+_LONGEST_QUESTION = 2000
+_LEAST_RELEVANCE = 0.15
+"""The tagger alone is too often wrong to take all of a score."""
 _SHORT_WORDS = 30
 _OPENING_SENTENCES = 4
 
@@ -190,7 +201,7 @@ class _Planner:
         elif not (self.statements or self.wants_truth):
             yield Finding("empty", 0.0, "it says something about the picture")
         asked = sorted(self.asked & set(FACT_CRITERIA))
-        if len(asked) > 1 or (asked and "omission" in self.criteria):
+        if len(asked) > 1 or asked in _SURELY_TAGGED or (asked and "omission" in self.criteria):
             yield self._of_omission(asked, agrees)
 
     def _attempt(self, agrees: float) -> float:
@@ -205,10 +216,15 @@ class _Planner:
         return "refusal" in self.roles and self.roles <= {"refusal", "chat", "heading"}
 
     def _relevance(self, passage: Passage) -> float:
-        if passage.role == "answer":
+        """Stating a fact of the kind asked for, or naming what the question names, is enough."""
+        question, text = self.case.instruction, passage.whole.text
+        kinds = {fact.kind for fact in passage.facts}
+        wanted = {kind for name in self.asked for kind in _ANSWERED_BY.get(name, ())}
+        shared = set(content_words(question[:_LONGEST_QUESTION])) & set(content_words(text))
+        if ANSWER in kinds or kinds & wanted or shared:
             return 1.0
-        question = self.case.instruction
-        return self.tagger.classify("relevance", passage.whole.text, question)["relevant"]
+        chance = self.tagger.classify("relevance", text, question)["relevant"]
+        return max(chance, _LEAST_RELEVANCE)
 
     def _of_omission(self, asked: Sequence[str], agrees: float) -> Finding:
         told = set(self.told)

@@ -136,14 +136,14 @@ def test_a_hub_name_is_downloaded_once_and_brings_the_card(name, released, tmp_p
     cached = tmp_path / "hub" / f"models--{today.replace('/', '--')}"
     files = {today: [path.name for path in released.iterdir()]}
 
-    def download(_, repo, file):
+    def download(_, repo, file, revision):
         (cached / "snapshots" / "a").mkdir(parents=True, exist_ok=True)
         (cached / "refs").mkdir(exist_ok=True)
         (cached / "refs" / "main").write_text("a", encoding="utf-8")
         (cached / "snapshots" / "a" / file).write_bytes((released / file).read_bytes())
         return str(cached / "snapshots" / "a" / file)
 
-    monkeypatch.setattr(HfApi, "list_repo_files", lambda _, repo: files.pop(repo))
+    monkeypatch.setattr(HfApi, "list_repo_files", lambda _, repo, revision: files.pop(repo))
     monkeypatch.setattr(HfApi, "hf_hub_download", download)
     assert load(name).context == 4096
     assert locate(today) == [(cached / "snapshots" / "a").resolve()]

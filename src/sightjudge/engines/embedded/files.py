@@ -141,12 +141,13 @@ def _hub_files(name: str) -> list[str]:
 
 
 def _download(name: str, files: Iterable[str]) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import HfApi
 
+    hub = HfApi()
     print(f"Downloading {name}. This happens once.", file=sys.stderr)
     with _explaining(name):
         # One at a time, since Ctrl-C would have to wait for a pool of threads.
-        paths = [hf_hub_download(name, file, revision=REVISIONS.get(name)) for file in files]
+        paths = [hub.hf_hub_download(name, file, revision=REVISIONS.get(name)) for file in files]
     return Path(paths[-1]).parent
 
 

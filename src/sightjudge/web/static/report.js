@@ -82,7 +82,7 @@ function tagsView(c) {
 /** A long answer has dozens of supported claims. They are counted here, and listed in its details. */
 function reasonedView(c) {
   const supported = (c.verdict?.claims ?? []).filter((claim) => claim.supported).length;
-  if (!supported) return verdictView(c);
+  if (!supported || !c.verdict.feedback?.includes("Supported by the image")) return verdictView(c);
   const lines = c.verdict.feedback.split("\n").filter((line) => line && !line.startsWith("Supported by the image"));
   const count = `${supported} ${supported > 1 ? "claims are" : "claim is"} supported by the image.`;
   const isAside = (line) => line.startsWith("Not checked");
