@@ -198,6 +198,12 @@ def test_a_cascade_passes_on_what_is_beyond_it_however_low_its_threshold():
     assert not any("beyond" in note for note in passed.notes)
 
 
+def test_an_english_question_is_not_taken_for_another_language():
+    case = {**STARS, "instruction": "What is the name of this landmark?", "response": "A star."}
+
+    assert not any("language" in note for note in sightjudge.score(**case).notes)
+
+
 def test_a_response_past_the_limit_is_noted():
     result = sightjudge.score(**STARS, response="There are blue stars. " * 5000)
 

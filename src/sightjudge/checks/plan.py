@@ -191,7 +191,8 @@ class _Planner:
         said = [each for each in self.passages if each.role not in ("chat", "heading", "refusal")]
         if "refusal" in self.roles or not said:
             attempt = self._attempt(agrees)
-            yield Finding("refusal", attempt, "it answers, and does not decline")
+            name = "refusal" if attempt else "empty"
+            yield Finding(name, attempt, "it answers, and does not decline")
         if not said:
             return
         if "describe" not in self.asked:
@@ -246,7 +247,10 @@ class _Planner:
 
     def _is_foreign(self) -> bool:
         """Whether the question, or a quarter of the response, is not in English."""
-        if self.wants_truth and self.tagger.tag(self.case.instruction).role == "foreign":
+        # The tagger has seen few questions, so one with an English function word is English.
+        question = self.case.instruction[:_LONGEST_QUESTION]
+        is_bare = len(content_words(question)) >= len(WORD.findall(question))
+        if self.wants_truth and is_bare and self.tagger.tag(question).role == "foreign":
             return True
         sizes = [(each.role == "foreign", len(each.whole.text)) for each in self.passages]
         return 4 * sum(size for foreign, size in sizes if foreign) > sum(s for _, s in sizes)
