@@ -18,7 +18,7 @@ from sightjudge.training.drawn.dataset import draw_dataset
 
 Row = dict[str, Any]
 
-_CAPTIONED_PHOTOS, _DRAWN_PICTURES = 100, 40
+_CAPTIONED_PHOTOS, _COMPOSITE_PHOTOS, _DRAWN_PICTURES = 100, 60, 40
 _SINGLE_FACTS_A_PHOTO = 4
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight")
 _LEAST_AREA = 0.01
@@ -156,6 +156,14 @@ def captions(data: Path) -> Iterator[Row]:
         yield kept | reference | {"human": 1 + (sum(row["human"]) / len(row["human"]) - 1) * 4 / 3}
 
 
+def model_captions(data: Path) -> Iterator[Row]:
+    """Composite's captions of the first photos, two thirds of them by captioning models."""
+    rows = table(data / "flickr8k" / "composite.train.jsonl")
+    photos = sorted({row["image"] for row in rows})[:_COMPOSITE_PHOTOS]
+    columns = ("image", "instruction", "response", "human")
+    return ({name: row[name] for name in columns} for row in rows if row["image"] in photos)
+
+
 def solutions(data: Path) -> Iterator[Row]:
     """Without their diagrams. A wrong solution is a 1 as an answer, and a 2 in general."""
     for number, row in enumerate(table(data / "mathv" / "train.jsonl")[::3]):
@@ -181,6 +189,7 @@ def main() -> None:
         "boxes": from_boxes(rng, answered, names),
         "non-answers": non_answers(rng, answers, data / "coco" / "images"),
         "captions": captions(data),
+        "composite": model_captions(data),
         "solutions": solutions(data),
     }
     out.mkdir(parents=True, exist_ok=True)

@@ -38,7 +38,7 @@ _LONGEST_QUOTE = 160
 
 def describe_fact_probe() -> dict[str, Any]:
     """The description of a judge whose heads are yet to be fitted."""
-    prompts = {name: built_in(f"fact_{name}") for name in ("claim", "text", "answer")}
+    prompts = {name: built_in(f"fact_{name}") for name in ("claim", "caption", "text", "answer")}
     prompts["rubric"] = built_in("probe_rubric")
     return {"name": "probe", "prompts": prompts, "heads": Heads().to_json()}
 

@@ -56,11 +56,12 @@ class FactQuestions:
             return self._about_answer(fact, can_see and not self.plan.asked & {"text", "value"})
         if fact.kind in _SEEN and can_see and not self.plan.is_chart:
             return self._about_seen(fact)
-        request = yes_or_no(
-            self.prompts["text" if fact.kind == "text" else "claim"], self.case, fact.text
-        )
         if fact == self.plan.whole:
+            prompt = self.prompts["caption" if self.plan.setting == "caption" else "claim"]
+            request = yes_or_no(prompt, self.case, fact.text)
             return Query(self.plan.setting, replace(request, hidden_state=True))
+        prompt = self.prompts["text" if fact.kind == "text" else "claim"]
+        request = yes_or_no(prompt, self.case, fact.text)
         head = fact.kind if fact.kind in ("text", "value") else SENTENCE
         return Query(head, request, "No" if fact.kind == "absent" else "Yes")
 

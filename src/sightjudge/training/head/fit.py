@@ -51,7 +51,7 @@ def fit_shared(rows: Sequence[Row], start: Heads) -> Heads:
     by_setting = split(rows, lambda row: row.seen.plan.setting)
     if short := by_setting.get("short"):
         facts["short"] = fit_line(_wholes(short), _shares(short))
-    heads = replace(start, facts=facts)
+    heads = replace(start, facts={**facts, "caption": Head()})
     others = [row for row in rows if row.seen.plan.setting != "caption"]
     # Only captions get a head on the hidden state: what it learns does not carry over to answers.
     if captions := by_setting.get("caption", []):
