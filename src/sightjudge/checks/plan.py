@@ -96,6 +96,7 @@ class _Planner:
         self.told = Counter(fact.kind for each in self.statements for fact in each.facts)
         self.is_short = len(self.statements) == 1 and _is_short(self.statements[0])
         self.match = self._match()
+        self.is_foreign = self._is_foreign()
 
     def plan(self) -> Plan:
         facts = self._facts()
@@ -185,7 +186,7 @@ class _Planner:
 
     def _of_attempt(self) -> Iterator[Finding]:
         """Whether the response takes up the question at all, and every part of it."""
-        if not self.criteria & _ATTEMPTING or self._is_foreign():
+        if not self.criteria & _ATTEMPTING or self.is_foreign:
             return
         agrees = self.match.agreement if self.match and self._has_key() else 0.0
         said = [each for each in self.passages if each.role not in ("chat", "heading", "refusal")]
@@ -260,7 +261,7 @@ class _Planner:
         if BEYOND in self.understood:
             yield "rubric"
         is_settled = self.match is not None and self.match.exact and self.wants_truth
-        if self._is_foreign() and not (is_settled or self.criteria <= style.LANGUAGE_FREE):
+        if self.is_foreign and not (is_settled or self.criteria <= style.LANGUAGE_FREE):
             yield "language"
         needs_thought = "reasoning" in self.criteria or BEYOND in self.asked
         if needs_thought and self.criteria & _ANSWERING and not self._has_key():

@@ -1,8 +1,8 @@
 """Makes the card of a judge with new heads, or keeps the old judge where they are no better."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -59,15 +59,13 @@ def learn_heads(course: Course, leaf: JudgeSpec, *, progress: bool) -> Learnt:
         validation = run_blocking(_observe(asker, leaf, course.validation, advance))
     labels = np.array([row.lesson.target.score for row in validation])
     before = run_blocking(_scores(leaf, [row.lesson for row in validation]))
+    old = _error(before, labels)
     for heads in _candidates(train, probe.heads, own, is_new=is_new):
         after = np.array([score_from(row.quality(heads)).value for row in validation])
-        if _error(after, labels) < _error(before, labels) and _orders_as_well(
-            after, before, labels
-        ):
-            errors = {"before": _error(before, labels), "after": _error(after, labels)}
+        if (new := _error(after, labels)) < old and _orders_as_well(after, before, labels):
+            errors = {"before": old, "after": new}
             return Learnt(protocol={**description, "heads": heads.to_json()}, errors=errors)
-    errors = dict.fromkeys(("before", "after"), _error(before, labels))
-    return Learnt(protocol=leaf["protocol"], errors=errors)
+    return Learnt(protocol=leaf["protocol"], errors={"before": old, "after": old})
 
 
 def _own_rubrics(lessons: Sequence[Lesson], heads: Heads, *, only_beyond: bool) -> set[str]:
@@ -75,8 +73,8 @@ def _own_rubrics(lessons: Sequence[Lesson], heads: Heads, *, only_beyond: bool) 
     if only_beyond:
         tagger = load_tagger(heads.tagger)
         rubrics = [rubric for rubric in rubrics if BEYOND in criteria_of(tagger, rubric)]
-    keys = sorted(map(rubric_key, rubrics))
-    return {key for key, same in groupby(keys) if len(list(same)) >= _FEWEST_ROWS}
+    counts = Counter(map(rubric_key, rubrics))
+    return {key for key, count in counts.items() if count >= _FEWEST_ROWS}
 
 
 def _candidates(
